@@ -1,0 +1,3 @@
+//! The `ompi-cuda-info` command.
+
+fn main() {}
