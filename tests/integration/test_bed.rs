@@ -112,3 +112,16 @@ fn a_job_past_its_deadline_is_killed_with_its_daemons() {
     }));
     assert!(hung.is_err());
 }
+
+#[test]
+fn the_probe_reads_nothing_without_the_plugin() {
+    for (build, mpix) in [(CONDA_5, 0), (CONDA_4, 1)] {
+        let Some(job) = Job::new(build, "+no-plugin") else {
+            continue;
+        };
+        assert_eq!(
+            job.probe().output.expect_success().stdout,
+            format!("mpix={mpix}\n")
+        );
+    }
+}

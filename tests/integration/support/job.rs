@@ -7,13 +7,24 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use tempfile::TempDir;
 
 use super::settings::Ucx;
 use super::{Build, CONDA_5, DEBIAN, DriverCall, Output, Probe, Settings};
-use super::{build, command, driver, has_real_gpu, plugin, root, say};
+use super::{build, command, driver, has_real_gpu, plugin, root, say, skip};
+
+/// Some systems forbid user namespaces, and some lack `ip`.
+static SANDBOX_FAILURE: LazyLock<Option<String>> = LazyLock::new(|| {
+    let trial = Command::new(root().join("tests/sandbox"))
+        .args(["--", "true"])
+        .output()
+        .unwrap();
+    let failed = !trial.status.success() && !has_real_gpu();
+    failed.then(|| String::from_utf8_lossy(&trial.stderr).trim().into())
+});
 
 /// Each run starts in the job's home folder with nothing inherited but `PATH`, in a fresh
 /// `tests/sandbox`. One that outlasts its deadline is killed, and fails the test.
@@ -44,9 +55,12 @@ impl Job {
             say(&format!("skipped on a real GPU: {}", job.name));
             return None;
         }
+        if let Some(complaint) = &*SANDBOX_FAILURE {
+            return skip(&format!("tests/sandbox does not work here: {complaint}"));
+        }
         job.furnish_home();
         job.alter_build();
-        let libraries = [job.provide_driver(), job.provide_ucx()?].concat();
+        let libraries = [job.relocate(), job.provide_driver(), job.provide_ucx()?].concat();
         if !libraries.is_empty() {
             job.set("LD_LIBRARY_PATH", env::join_paths(libraries).unwrap());
         }
@@ -239,6 +253,20 @@ impl Job {
                 override_file,
             );
         }
+    }
+
+    /// Tells a build that `tests/bundle` moved where it now is. Returns the folders for
+    /// `LD_LIBRARY_PATH`.
+    fn relocate(&mut self) -> Vec<PathBuf> {
+        let prefix = self.build.prefix.clone();
+        if !prefix.join(".relocated").exists() {
+            return vec![];
+        }
+        for name in ["OPAL_PREFIX", "PMIX_PREFIX", "PRTE_PREFIX"] {
+            self.set(name, &prefix);
+        }
+        self.set("UCX_MODULE_DIR", prefix.join("lib/ucx"));
+        vec![prefix.join("lib")]
     }
 
     /// Returns the folders for `LD_LIBRARY_PATH`.
