@@ -1,0 +1,283 @@
+//! Starts a job of our own ranks on this host, hears from them, and leaves nothing behind.
+//!
+//! Ranks report over a socket rather than through MPI or `mpirun`, which are what may break.
+
+mod mpirun;
+mod output;
+mod patience;
+pub mod protocol;
+
+use std::collections::VecDeque;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, PipeReader, Read, Write};
+use std::os::fd::AsFd;
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
+use std::process::Child;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::net::sockopt::socket_peercred;
+use rustix::process::{Pid, Signal, geteuid, kill_process, kill_process_group};
+
+use crate::interrupt;
+use crate::open_mpi::OpenMpi;
+use output::Output;
+use patience::Patience;
+use protocol::{Event, Order};
+
+const TICK: Duration = Duration::from_millis(50);
+
+/// How long `mpirun` gets to tidy up by itself, and again after it is asked to stop.
+const GRACE: Duration = Duration::from_secs(3);
+
+pub struct Launch<'a> {
+    pub open_mpi: &'a OpenMpi,
+    pub ranks: u16,
+    /// Whether waiting ranks give up their core, which costs latency but suits a crowded machine.
+    pub share_cores: bool,
+    pub order: Order,
+}
+
+pub enum News {
+    /// From the rank that was this many-th to connect.
+    Event(usize, Event),
+    /// A rank or `mpirun` has gone before its task was done.
+    Died,
+    /// No rank has spoken within the limit.
+    Hung,
+    /// Every rank has done its task.
+    Finished,
+}
+
+struct Rank {
+    pid: Pid,
+    /// `None` once the rank has hung up.
+    stream: Option<UnixStream>,
+    unread: Vec<u8>,
+    done: bool,
+}
+
+pub struct Job {
+    mpirun: Child,
+    listener: Option<UnixListener>,
+    pipe: Option<PipeReader>,
+    order: Vec<u8>,
+    size: usize,
+    ranks: Vec<Rank>,
+    news: VecDeque<News>,
+    output: Output,
+}
+
+impl Job {
+    pub fn start(launch: &Launch) -> Result<Self> {
+        let socket = format!("ompi-cuda-info-{:016x}", RandomState::new().hash_one(()));
+        let listener = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&socket)?)?;
+        let mut order = serde_json::to_vec(&launch.order)?;
+        order.push(b'\n');
+        let (pipe, writer) = io::pipe()?;
+        let mpirun = mpirun::command(launch, &socket)?
+            .stdout(writer.try_clone()?)
+            .stderr(writer)
+            .spawn()
+            .with_context(|| format!("cannot run {}", launch.open_mpi.mpirun.display()))?;
+        Ok(Self {
+            mpirun,
+            listener: Some(listener),
+            pipe: Some(pipe),
+            order,
+            size: launch.ranks.into(),
+            ranks: Vec::new(),
+            news: VecDeque::new(),
+            output: Output::default(),
+        })
+    }
+
+    /// Waits for the next thing to happen, for at most `limit` of the ranks' own time.
+    pub fn next(&mut self, limit: Duration) -> Result<News> {
+        let mut patience = Patience::start();
+        let mut looked = Instant::now();
+        loop {
+            interrupt::check()?;
+            if let Some(news) = self.news.pop_front() {
+                return Ok(news);
+            }
+            if self.finished() {
+                return Ok(News::Finished);
+            }
+            if !self.listen(TICK)? && self.mpirun.try_wait()?.is_some() {
+                return Ok(News::Died);
+            }
+            if self.news.is_empty() && looked.elapsed() >= TICK {
+                looked = Instant::now();
+                if patience.exhausted(limit, self.ranks.iter().map(|rank| rank.pid)) {
+                    return Ok(News::Hung);
+                }
+            }
+        }
+    }
+
+    /// Ends the job and gives what it printed.
+    pub fn stop(mut self) -> Output {
+        self.wind_up();
+        std::mem::take(&mut self.output)
+    }
+
+    /// Ends a job that has not come as far as its task, and says why.
+    pub fn failure(self, news: News, limit: Duration) -> anyhow::Error {
+        let stage = if self.ranks.is_empty() {
+            "mpirun"
+        } else {
+            "MPI_Init"
+        };
+        let excerpt = self.stop().excerpt();
+        let mut message = match news {
+            News::Event(_, Event::Refused(why) | Event::NoDevice(why)) => return anyhow!(why),
+            News::Hung => format!(
+                "{stage} hung: nothing happened for {} s (see --timeout)",
+                limit.as_secs_f64()
+            ),
+            _ => format!("{stage} failed"),
+        };
+        if !excerpt.is_empty() {
+            message += &format!(". It printed:\n  {}", excerpt.join("\n  "));
+        }
+        anyhow!(message)
+    }
+
+    fn finished(&self) -> bool {
+        self.ranks.len() == self.size && self.ranks.iter().all(|rank| rank.done)
+    }
+
+    /// Takes in whatever arrives within `timeout`, and tells whether anything did.
+    fn listen(&mut self, timeout: Duration) -> Result<bool> {
+        let sources: Vec<_> = [
+            self.listener.as_ref().map(AsFd::as_fd),
+            self.pipe.as_ref().map(AsFd::as_fd),
+        ]
+        .into_iter()
+        .chain(
+            self.ranks
+                .iter()
+                .map(|rank| rank.stream.as_ref().map(AsFd::as_fd)),
+        )
+        .collect();
+        let (places, mut polled): (Vec<_>, Vec<_>) = sources
+            .iter()
+            .enumerate()
+            .filter_map(|(place, source)| {
+                Some((place, PollFd::new(source.as_ref()?, PollFlags::IN)))
+            })
+            .unzip();
+        match poll(&mut polled, Some(&Timespec::try_from(timeout)?)) {
+            Ok(_) | Err(rustix::io::Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        let ready: Vec<_> = places
+            .into_iter()
+            .zip(&polled)
+            .filter_map(|(place, polled)| (!polled.revents().is_empty()).then_some(place))
+            .collect();
+        for &place in &ready {
+            match place {
+                0 => self.accept()?,
+                1 => self.output.push(&read_some(&mut self.pipe)),
+                _ => self.hear(place - 2)?,
+            }
+        }
+        Ok(!ready.is_empty())
+    }
+
+    fn accept(&mut self) -> Result<()> {
+        let Some(listener) = &self.listener else {
+            return Ok(());
+        };
+        let (mut stream, _) = listener.accept()?;
+        let peer = socket_peercred(&stream)?;
+        // An abstract socket has no permissions, so any user can connect.
+        if peer.uid == geteuid() && stream.write_all(&self.order).is_ok() {
+            self.ranks.push(Rank {
+                pid: peer.pid,
+                stream: Some(stream),
+                unread: Vec::new(),
+                done: false,
+            });
+        }
+        Ok(())
+    }
+
+    fn hear(&mut self, index: usize) -> Result<()> {
+        let rank = &mut self.ranks[index];
+        rank.unread.extend(read_some(&mut rank.stream));
+        while let Some(end) = rank.unread.iter().position(|&byte| byte == b'\n') {
+            let line: Vec<_> = rank.unread.drain(..=end).collect();
+            match serde_json::from_slice(&line).context("a rank sent a garbled report")? {
+                Event::Done => rank.done = true,
+                event => self.news.push_back(News::Event(index, event)),
+            }
+        }
+        if rank.stream.is_none() && !rank.done {
+            self.news.push_back(News::Died);
+        }
+        Ok(())
+    }
+
+    /// Lets `mpirun` end by itself if it will, since only it removes the job's shared-memory files.
+    fn wind_up(&mut self) {
+        let all_started = self.ranks.len() == self.size;
+        if !(self.finished() && self.ends_within(GRACE)) {
+            // A rank exits as soon as we hang up.
+            self.listener = None;
+            self.ranks.iter_mut().for_each(|rank| rank.stream = None);
+            let mpirun = Pid::from_child(&self.mpirun);
+            if !self.ends_within(if all_started { GRACE } else { TICK }) {
+                let _ = kill_process_group(mpirun, Signal::TERM);
+                if !self.ends_within(GRACE) {
+                    for rank in &self.ranks {
+                        let _ = kill_process(rank.pid, Signal::KILL);
+                    }
+                    let _ = kill_process_group(mpirun, Signal::KILL);
+                    let _ = self.mpirun.wait();
+                }
+            }
+        }
+    }
+
+    fn ends_within(&mut self, limit: Duration) -> bool {
+        let start = Instant::now();
+        loop {
+            let ended = !matches!(self.mpirun.try_wait(), Ok(None));
+            // With the pipe closed there is nothing to wake us when mpirun exits.
+            let timeout = match (ended, &self.pipe) {
+                (true, _) => Duration::ZERO,
+                (false, Some(_)) => TICK,
+                (false, None) => Duration::from_micros(200),
+            };
+            let heard = self.listen(timeout).unwrap_or(false);
+            if (ended && !heard) || start.elapsed() > limit {
+                return ended;
+            }
+        }
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        self.wind_up();
+    }
+}
+
+/// Reads once from a source that is ready, and closes it at its end.
+fn read_some(source: &mut Option<impl Read>) -> Vec<u8> {
+    let mut bytes = vec![0; 64 * 1024];
+    let length = source
+        .as_mut()
+        .and_then(|open| open.read(&mut bytes).ok())
+        .unwrap_or(0);
+    if length == 0 {
+        *source = None;
+    }
+    bytes.truncate(length);
+    bytes
+}

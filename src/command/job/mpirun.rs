@@ -1,0 +1,68 @@
+//! The `mpirun` command line and environment for a job on this host.
+
+use std::env;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use anyhow::Result;
+use rustix::process::{Signal, set_parent_process_death_signal};
+
+use super::Launch;
+
+/// These would make `mpirun` place ranks on a scheduler's nodes rather than here.
+const ALLOCATION: [&str; 7] = [
+    "SLURM_JOBID",
+    "SLURM_JOB_ID",
+    "SLURM_NODELIST",
+    "PBS_ENVIRONMENT",
+    "PBS_JOBID",
+    "LSB_JOBID",
+    "PE_HOSTFILE",
+];
+
+/// Settings of the launcher alone, under Open MPI 4's names and PRRTE's.
+const LAUNCHER: [(&str, &str); 4] = [
+    // By default it waits a second between each signal to ranks that have ended early.
+    ("OMPI_MCA_odls_base_sigkill_timeout", "0"),
+    ("PRTE_MCA_odls_base_sigkill_timeout", "0"),
+    // It refuses to start without a remote shell, which containers lack and this job never uses.
+    ("OMPI_MCA_plm_rsh_agent", "/bin/false"),
+    ("PRTE_MCA_plm_ssh_agent", "/bin/false"),
+];
+
+pub fn command(launch: &Launch, socket: &str) -> Result<Command> {
+    let ranks = launch.ranks;
+    let mut command = Command::new(&launch.open_mpi.mpirun);
+    command
+        // Called by its full path, mpirun would put its own folder first on LD_LIBRARY_PATH.
+        .arg0("mpirun")
+        .args([
+            "--allow-run-as-root",
+            "--bind-to",
+            "none",
+            "--map-by",
+            "slot:OVERSUBSCRIBE",
+        ])
+        .args([
+            "--host",
+            &format!("localhost:{ranks}"),
+            "-n",
+            &ranks.to_string(),
+        ])
+        .arg(env::current_exe()?)
+        .args(["rank", socket])
+        .envs(LAUNCHER)
+        .stdin(Stdio::null())
+        // Ctrl-C must reach only us: mpirun's own way of stopping takes seconds and prints advice.
+        .process_group(0);
+    for name in ALLOCATION {
+        command.env_remove(name);
+    }
+    if launch.share_cores {
+        command.env("OMPI_MCA_mpi_yield_when_idle", "1");
+    }
+    command.envs(launch.order.application.environment());
+    // SAFETY: the closure makes one system call, and neither allocates nor takes a lock.
+    unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::TERM))?)) };
+    Ok(command)
+}

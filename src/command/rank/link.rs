@@ -1,0 +1,49 @@
+//! A rank's line to the command that started it.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixStream};
+use std::sync::OnceLock;
+use std::thread;
+
+use anyhow::Result;
+use signal_hook::low_level::exit;
+
+use crate::job::protocol::{Event, Order};
+
+static LINK: OnceLock<UnixStream> = OnceLock::new();
+
+/// Takes the order. From then on the rank ends when the command hangs up, even if stuck in MPI.
+pub fn connect(socket: &str) -> Result<Order> {
+    let stream = UnixStream::connect_addr(&SocketAddr::from_abstract_name(socket)?)?;
+    let mut reader = BufReader::new(LINK.get_or_init(|| stream));
+    let mut order = String::new();
+    reader.read_line(&mut order)?;
+    thread::spawn(move || {
+        let _ = reader.read_to_end(&mut Vec::new());
+        exit(1);
+    });
+    Ok(serde_json::from_str(&order)?)
+}
+
+pub fn send(event: &Event) {
+    if let Ok(mut line) = serde_json::to_vec(event) {
+        line.push(b'\n');
+        write(&line);
+    }
+}
+
+/// Like [`send`] for a short event, without allocating.
+pub fn send_from_signal_handler(event: &Event) {
+    let mut line = [b' '; 32];
+    if serde_json::to_writer(&mut line[..31], event).is_ok() {
+        line[31] = b'\n';
+        write(&line);
+    }
+}
+
+fn write(line: &[u8]) {
+    if let Some(mut stream) = LINK.get() {
+        let _ = stream.write_all(line);
+    }
+}

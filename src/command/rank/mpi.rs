@@ -1,0 +1,189 @@
+//! Open MPI's C interface, loaded at run time. Its handles are addresses of exported objects.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::path::Path;
+use std::ptr;
+
+use anyhow::{Context, Result, bail};
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+
+use super::functions::{functions, symbol};
+use crate::cli::ThreadLevel;
+
+pub type Handle = *mut c_void;
+type In = *const i32;
+type Out = *mut i32;
+type AllreduceInit =
+    unsafe extern "C" fn(In, Out, c_int, Handle, Handle, Handle, Handle, *mut Handle) -> c_int;
+type ReduceInit = unsafe extern "C" fn(
+    In,
+    Out,
+    c_int,
+    Handle,
+    Handle,
+    c_int,
+    Handle,
+    Handle,
+    *mut Handle,
+) -> c_int;
+
+pub const IN_PLACE: Out = ptr::without_provenance_mut(1);
+pub const NO_STATUS: Handle = ptr::null_mut();
+const MAX_ERROR_STRING: usize = 256;
+
+functions! {
+    pub struct Functions {
+        MPI_Init_thread(*mut c_int, *mut c_void, c_int, *mut c_int);
+        MPI_Finalize();
+        MPI_Error_string(c_int, *mut c_char, *mut c_int);
+        MPI_Comm_rank(Handle, *mut c_int);
+        MPI_Comm_size(Handle, *mut c_int);
+        MPI_Comm_set_errhandler(Handle, Handle);
+        MPI_Send(In, c_int, Handle, c_int, c_int, Handle);
+        MPI_Recv(Out, c_int, Handle, c_int, c_int, Handle, Handle);
+        MPI_Isend(In, c_int, Handle, c_int, c_int, Handle, *mut Handle);
+        MPI_Irecv(Out, c_int, Handle, c_int, c_int, Handle, *mut Handle);
+        MPI_Sendrecv(In, c_int, Handle, c_int, c_int, Out, c_int, Handle, c_int, c_int, Handle, Handle);
+        MPI_Start(*mut Handle);
+        MPI_Wait(*mut Handle, Handle);
+        MPI_Request_free(*mut Handle);
+        MPI_Type_vector(c_int, c_int, c_int, Handle, *mut Handle);
+        MPI_Type_commit(*mut Handle);
+        MPI_Type_free(*mut Handle);
+        MPI_Barrier(Handle);
+        MPI_Bcast(Out, c_int, Handle, c_int, Handle);
+        MPI_Ibcast(Out, c_int, Handle, c_int, Handle, *mut Handle);
+        MPI_Gather(In, c_int, Handle, Out, c_int, Handle, c_int, Handle);
+        MPI_Scatter(In, c_int, Handle, Out, c_int, Handle, c_int, Handle);
+        MPI_Allgather(In, c_int, Handle, Out, c_int, Handle, Handle);
+        MPI_Alltoall(In, c_int, Handle, Out, c_int, Handle, Handle);
+        MPI_Allreduce(In, Out, c_int, Handle, Handle, Handle);
+        MPI_Reduce(In, Out, c_int, Handle, Handle, c_int, Handle);
+        MPI_Reduce_scatter_block(In, Out, c_int, Handle, Handle, Handle);
+        MPI_Reduce_scatter(In, Out, *const c_int, Handle, Handle, Handle);
+        MPI_Reduce_local(In, Out, c_int, Handle, Handle);
+        MPI_Scan(In, Out, c_int, Handle, Handle, Handle);
+        MPI_Exscan(In, Out, c_int, Handle, Handle, Handle);
+        MPI_Iallreduce(In, Out, c_int, Handle, Handle, Handle, *mut Handle);
+        MPI_Ireduce(In, Out, c_int, Handle, Handle, c_int, Handle, *mut Handle);
+        MPI_Win_create(Out, isize, c_int, Handle, Handle, *mut Handle);
+        MPI_Win_set_errhandler(Handle, Handle);
+        MPI_Win_fence(c_int, Handle);
+        MPI_Win_free(*mut Handle);
+        MPI_Put(In, c_int, Handle, c_int, isize, c_int, Handle, Handle);
+        MPI_Get(Out, c_int, Handle, c_int, isize, c_int, Handle, Handle);
+        MPI_Accumulate(In, c_int, Handle, c_int, isize, c_int, Handle, Handle, Handle);
+        MPI_File_open(Handle, *const c_char, c_int, Handle, *mut Handle);
+        MPI_File_close(*mut Handle);
+        MPI_File_write_at(Handle, i64, In, c_int, Handle, Handle);
+        MPI_File_read_at(Handle, i64, Out, c_int, Handle, Handle);
+        MPI_File_write_at_all(Handle, i64, In, c_int, Handle, Handle);
+        MPI_File_read_at_all(Handle, i64, Out, c_int, Handle, Handle);
+    }
+}
+
+/// Calls an MPI function, and returns from the caller with its error if it fails.
+///
+/// The caller passes only live handles, and buffers that hold the counts given with them
+/// until the operation has completed.
+macro_rules! call {
+    ($mpi:expr, $name:ident($($argument:expr),*)) => {{
+        // SAFETY: the contract above.
+        let status = unsafe { ($mpi.functions.$name)($($argument),*) };
+        $mpi.check(stringify!($name), status)?
+    }};
+}
+pub(crate) use call;
+
+pub struct Mpi {
+    pub functions: Functions,
+    /// Persistent reductions: standard from 5.0, an extension before.
+    pub allreduce_init: Option<AllreduceInit>,
+    pub reduce_init: Option<ReduceInit>,
+    pub world: Handle,
+    pub int: Handle,
+    pub sum: Handle,
+    pub no_info: Handle,
+    pub errors_return: Handle,
+    pub rank: c_int,
+    pub size: c_int,
+}
+
+impl Mpi {
+    pub fn load(path: &Path) -> Result<Self> {
+        // SAFETY: libmpi's initialisers are safe to run in any process.
+        let library = unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL) }
+            .with_context(|| format!("cannot load {}", path.display()))?;
+        let library = &*Box::leak(Box::new(library));
+        // SAFETY: only the object's address is taken.
+        let handle = |name| unsafe { symbol::<Handle>(library, name) };
+        Ok(Self {
+            world: handle("ompi_mpi_comm_world").context("this library is not Open MPI's")?,
+            int: handle("ompi_mpi_int32_t")?,
+            sum: handle("ompi_mpi_op_sum")?,
+            no_info: handle("ompi_mpi_info_null")?,
+            errors_return: handle("ompi_mpi_errors_return")?,
+            functions: Functions::find(library)?,
+            // SAFETY: the standard's signature, which the extension shares.
+            allreduce_init: unsafe {
+                symbol(library, "MPI_Allreduce_init")
+                    .or_else(|_| symbol(library, "MPIX_Allreduce_init"))
+            }
+            .ok(),
+            // SAFETY: likewise.
+            reduce_init: unsafe {
+                symbol(library, "MPI_Reduce_init").or_else(|_| symbol(library, "MPIX_Reduce_init"))
+            }
+            .ok(),
+            rank: 0,
+            size: 0,
+        })
+    }
+
+    pub fn init(&mut self, level: ThreadLevel) -> Result<()> {
+        call!(
+            self,
+            MPI_Init_thread(ptr::null_mut(), ptr::null_mut(), level as c_int, &mut 0)
+        );
+        call!(
+            self,
+            MPI_Comm_set_errhandler(self.world, self.errors_return)
+        );
+        call!(self, MPI_Comm_rank(self.world, &mut self.rank));
+        call!(self, MPI_Comm_size(self.world, &mut self.size));
+        Ok(())
+    }
+
+    pub fn finalize(self) -> Result<()> {
+        call!(self, MPI_Finalize());
+        Ok(())
+    }
+
+    pub fn wait(&self, request: &mut Handle) -> Result<()> {
+        call!(self, MPI_Wait(request, NO_STATUS));
+        Ok(())
+    }
+
+    /// Whether `flag` is true on any rank.
+    pub fn any(&self, flag: bool) -> Result<bool> {
+        let mut count = i32::from(flag);
+        call!(
+            self,
+            MPI_Allreduce(IN_PLACE, &mut count, 1, self.int, self.sum, self.world)
+        );
+        Ok(count > 0)
+    }
+
+    pub fn check(&self, function: &str, status: c_int) -> Result<()> {
+        if status == 0 {
+            return Ok(());
+        }
+        let mut text = [0u8; MAX_ERROR_STRING + 1];
+        // SAFETY: the buffer holds MPI_MAX_ERROR_STRING bytes, and one more that stays NUL.
+        unsafe { (self.functions.MPI_Error_string)(status, text.as_mut_ptr().cast(), &mut 0) };
+        bail!(
+            "{function} returned {}",
+            CStr::from_bytes_until_nul(&text)?.to_string_lossy()
+        )
+    }
+}
