@@ -98,6 +98,7 @@ impl Job {
     pub fn next(&mut self, limit: Duration) -> Result<News> {
         let mut patience = Patience::start();
         let mut looked = Instant::now();
+        self.output.note_progress();
         loop {
             interrupt::check()?;
             if let Some(news) = self.news.pop_front() {
@@ -111,7 +112,9 @@ impl Job {
             }
             if self.news.is_empty() && looked.elapsed() >= TICK {
                 looked = Instant::now();
-                if patience.exhausted(limit, self.ranks.iter().map(|rank| rank.pid)) {
+                if self.output.is_looping()
+                    || patience.exhausted(limit, self.ranks.iter().map(|rank| rank.pid))
+                {
                     return Ok(News::Hung);
                 }
             }

@@ -1,19 +1,46 @@
 //! Keeps the start of what a job prints. A hung job can print megabytes a second.
 
+use std::collections::HashMap;
+
 const KEPT_BYTES: usize = 32 * 1024;
 const EXCERPT_LINES: usize = 12;
 
+/// A line printed this often without any progress comes from a loop that retries for ever.
+const LOOP_LINES: usize = 10_000;
+
 #[derive(Default)]
-pub struct Output(Vec<u8>);
+pub struct Output {
+    start: Vec<u8>,
+    /// How often each of the first few different lines has come since the last progress.
+    repeats: HashMap<Vec<u8>, usize>,
+}
 
 impl Output {
     pub fn push(&mut self, bytes: &[u8]) {
-        let room = KEPT_BYTES - self.0.len();
-        self.0.extend(&bytes[..bytes.len().min(room)]);
+        let room = KEPT_BYTES - self.start.len();
+        self.start.extend(&bytes[..bytes.len().min(room)]);
+        for line in bytes
+            .split(|&byte| byte == b'\n')
+            .filter(|line| !line.is_empty())
+        {
+            if let Some(count) = self.repeats.get_mut(line) {
+                *count += 1;
+            } else if self.repeats.len() < 100 {
+                self.repeats.insert(line.to_vec(), 1);
+            }
+        }
+    }
+
+    pub fn note_progress(&mut self) {
+        self.repeats.clear();
+    }
+
+    pub fn is_looping(&self) -> bool {
+        self.repeats.values().any(|&count| count >= LOOP_LINES)
     }
 
     pub fn text(&self) -> String {
-        String::from_utf8_lossy(&self.0).replace('\0', "")
+        String::from_utf8_lossy(&self.start).replace('\0', "")
     }
 
     /// The first lines that say something, without Open MPI's rules and repeats.
@@ -44,5 +71,17 @@ mod tests {
         }
         assert_eq!(output.text().len(), KEPT_BYTES);
         assert_eq!(output.excerpt()[..2], ["cause", "errno 4"]);
+    }
+
+    #[test]
+    fn only_the_same_line_over_and_over_is_a_loop() {
+        let mut output = Output::default();
+        for fragment in 0..2 * LOOP_LINES {
+            output.push(format!("sent fragment {fragment}\n").as_bytes());
+        }
+        assert!(!output.is_looping());
+        output.note_progress();
+        output.push(&b"rank 0 failed\nrank 1 failed\n".repeat(LOOP_LINES));
+        assert!(output.is_looping());
     }
 }

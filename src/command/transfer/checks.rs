@@ -37,7 +37,7 @@ const fn gap(name: &'static str, run: Run) -> Check {
     }
 }
 
-/// In the order of running. One-sided calls come last, as they most often end the job.
+/// In the order of running. Those that most often end the job come last.
 #[rustfmt::skip]
 pub const CHECKS: &[Check] = &[
     check(P2p, "send", p2p::blocking),
@@ -64,7 +64,6 @@ pub const CHECKS: &[Check] = &[
     check(Reduce, "reduce", |t| reduce::reduce(t, Apart, Blocking)),
     check(Reduce, "reduce_in_place", |t| reduce::reduce(t, InPlace, Blocking)),
     check(Reduce, "reduce_scatter_block", |t| reduce::reduce_scatter_block(t, Apart)),
-    check(Reduce, "reduce_scatter_block_in_place", |t| reduce::reduce_scatter_block(t, InPlace)),
     check(Reduce, "scan", |t| reduce::scan(t, Apart)),
     check(Reduce, "scan_in_place", |t| reduce::scan(t, InPlace)),
     check(Reduce, "exscan", |t| reduce::exscan(t, Apart)),
@@ -73,14 +72,16 @@ pub const CHECKS: &[Check] = &[
     check(Ireduce, "ireduce", |t| reduce::reduce(t, Apart, NonBlocking)),
     check(Ireduce, "allreduce_init", |t| reduce::allreduce(t, Apart, Persistent)),
     check(Ireduce, "reduce_init", |t| reduce::reduce(t, Apart, Persistent)),
-    gap("host_to_own_device", |t| p2p::non_blocking(t, Own, Host, Device)),
-    gap("reduce_local", reduce::reduce_local),
-    gap("reduce_scatter", reduce::reduce_scatter),
+    check(Accumulate, "accumulate", rma::accumulate),
+    check(Rma, "put", rma::put),
+    check(Rma, "get", rma::get),
     check(Io, "write_at", |t| io::write(t, Independent)),
     check(Io, "read_at", |t| io::read(t, Independent)),
     check(Io, "write_at_all", |t| io::write(t, Collective)),
     check(Io, "read_at_all", |t| io::read(t, Collective)),
-    check(Accumulate, "accumulate", rma::accumulate),
-    check(Rma, "put", rma::put),
-    check(Rma, "get", rma::get),
+    gap("host_to_own_device", |t| p2p::non_blocking(t, Own, Host, Device)),
+    gap("reduce_local", reduce::reduce_local),
+    gap("reduce_scatter", reduce::reduce_scatter),
+    // Before Open MPI 6, coll/cuda stages too little of this one and overruns its heap.
+    gap("reduce_scatter_block_in_place", |t| reduce::reduce_scatter_block(t, InPlace)),
 ];

@@ -18,6 +18,13 @@ use tally::{Measured, Tally};
 
 pub fn run(cli: &Cli, options: &VerifyOptions) -> Result<ExitCode> {
     let open_mpi = OpenMpi::find(cli.prefix.as_deref())?;
+    if let Some(rival) = open_mpi.rival_library() {
+        terminal::complain(&format!(
+            "warning: programs may load {} from LD_LIBRARY_PATH, which is another installation than that of {}",
+            rival.display(),
+            open_mpi.mpirun.display()
+        ));
+    }
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let mut measurer = Measurer {
         open_mpi: &open_mpi,
