@@ -1,0 +1,122 @@
+//! Is Open MPI's own copy engine on?
+
+use super::{Answer, Code, Finding, missing_driver};
+use crate::facts::{Driver, Facts, Outcome, Version};
+
+pub(super) fn judge(facts: &Facts, findings: &mut Vec<Finding>) -> Answer {
+    if !facts.engine.built {
+        findings.push(Finding::new(
+            Code::OmpiBuiltWithoutCuda,
+            format!("{} was built without CUDA", facts.library),
+        ));
+        return Answer::No;
+    }
+    if !facts.engine.requested {
+        findings.push(disabled(facts));
+    }
+    match &facts.engine.accelerator {
+        Some(name) if name == "cuda" => Answer::Yes,
+        Some(name) => {
+            findings.extend(other_accelerator(facts, name));
+            Answer::No
+        }
+        None => {
+            if facts.engine.requested && !facts.engine.enabled && missing_driver(facts).is_none() {
+                findings.push(Finding::new(
+                    Code::DriverLoadFailed,
+                    "libcuda.so.1 is installed, but Open MPI could not load it",
+                ));
+            }
+            started(facts, findings).and(facts.engine.enabled.into())
+        }
+    }
+}
+
+fn disabled(facts: &Facts) -> Finding {
+    let setting = facts.setting("opal_cuda_support");
+    let finding = Finding::new(
+        Code::OmpiCudaDisabled,
+        "CUDA support is built in, but switched off by opal_cuda_support=0",
+    )
+    .because(&setting)
+    .set(&setting, 1);
+    // The old spelling is read last, and would win.
+    match facts.settings.get("OMPI_MCA_mpi_cuda_support") {
+        Some(synonym) if !finding.fix.env.is_empty() => finding.unset(synonym),
+        _ => finding,
+    }
+}
+
+/// 5 and later: why accelerator/cuda was not selected, beyond being switched off.
+fn other_accelerator(facts: &Facts, selected: &str) -> Option<Finding> {
+    let list = facts.setting("accelerator");
+    let Some(file) = &facts.engine.accelerator_file else {
+        return Some(Finding::new(
+            Code::AcceleratorMissing,
+            "mca_accelerator_cuda.so is not installed",
+        ));
+    };
+    if !list.list().admits("cuda") {
+        return Some(
+            Finding::new(
+                Code::AcceleratorExcluded,
+                format!("{list} leaves out accelerator/cuda"),
+            )
+            .admit(&list, "cuda"),
+        );
+    }
+    let error = facts.load_errors.get(file);
+    if missing_driver(facts).is_some() || (!facts.engine.requested && error.is_none()) {
+        return None;
+    }
+    let code = match error {
+        Some(error) if error.contains("undefined symbol: cu") => Code::DriverTooOld,
+        _ => Code::AcceleratorLoadFailed,
+    };
+    Some(
+        Finding::new(
+            code,
+            format!("{file} did not load, so accelerator/{selected} was selected"),
+        )
+        .with_load_error(facts, file),
+    )
+}
+
+/// 4.x: the engine starts only if some transport calls `mca_common_cuda_stage_one_init`.
+fn started(facts: &Facts, findings: &mut Vec<Finding>) -> Answer {
+    let opened = |name: &str| facts.opened_btls.iter().any(|btl| btl == name);
+    let ucx_calls = facts.version >= Some(Version(4, 0, 5))
+        && facts.version != Some(Version(4, 1, 0))
+        && facts
+            .ucx_context()
+            .is_some_and(|ucx| ucx.cuda_memory == Some(true))
+        && facts
+            .candidate("ucx")
+            .is_some_and(|pml| pml.outcome != Outcome::OpenFailed);
+    if ["smcuda", "tcp", "openib"]
+        .iter()
+        .any(|name| facts.btl(name).is_some())
+        || (ucx_calls && facts.won("ucx"))
+    {
+        return Answer::Yes;
+    }
+    if !(opened("smcuda") || opened("openib") || ucx_calls) {
+        let list = facts.setting("btl");
+        let finding = Finding::new(
+            Code::NoCudaBtl,
+            "none of the BTLs that switch CUDA on (smcuda, tcp, openib) is running",
+        );
+        findings.push(match list.list().admits("smcuda") {
+            true => finding.advise("Install btl/smcuda, or let btl/tcp use a network interface."),
+            false => finding.admit(&list, "smcuda"),
+        });
+        return Answer::No;
+    }
+    // The caller has since closed and let go of libcuda. The functions that it looked up stay
+    // valid only as long as somebody else holds the library.
+    if facts.engine.enabled && facts.gpu.driver == Driver::NotLoaded {
+        findings.push(Finding::new(Code::CudaBtlClosed, "the transport that switched CUDA on has closed again, and libcuda was unloaded with it"));
+        return Answer::Unknown;
+    }
+    Answer::Yes
+}

@@ -1,0 +1,114 @@
+//! One thing that was seen, where it came from, and what to do about it.
+
+use super::{Class, Code, Severity};
+use crate::facts::{Facts, Setting, Source};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub code: Code,
+    pub severity: Severity,
+    pub message: String,
+    /// Where the responsible setting came from.
+    pub source: Option<String>,
+    pub fix: Fix,
+    /// The classes that it can keep from being yes.
+    pub affects: Vec<Class>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fix {
+    pub text: String,
+    /// Variables to set, or with `None` to unset. Empty when no setting can do it.
+    pub env: BTreeMap<String, Option<String>>,
+}
+
+impl Finding {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        let page = code.page();
+        Self {
+            code,
+            severity: page.severity,
+            message: message.into(),
+            source: None,
+            fix: Fix {
+                text: page.fix.into(),
+                env: BTreeMap::new(),
+            },
+            affects: page.affects.to_vec(),
+        }
+    }
+
+    pub(super) fn because(mut self, setting: &Setting) -> Self {
+        self.source = Some(setting.source.to_string());
+        self
+    }
+
+    pub(super) fn advise(mut self, text: impl Into<String>) -> Self {
+        self.fix.text = text.into();
+        self
+    }
+
+    /// Adds the loader's words about `file`, where somebody has asked it.
+    pub(super) fn with_load_error(mut self, facts: &Facts, file: &str) -> Self {
+        if let Some(error) = facts.load_errors.get(file) {
+            self.message += &format!(": {error}");
+        }
+        self
+    }
+
+    /// Fixes it by giving a setting a new value.
+    pub(super) fn set(self, setting: &Setting, value: impl ToString) -> Self {
+        self.set_all(&[(setting, value.to_string())])
+    }
+
+    /// Fixes it through the environment, if the environment can reach each of these settings.
+    pub(super) fn set_all(mut self, changes: &[(&Setting, String)]) -> Self {
+        let wanted = || {
+            changes
+                .iter()
+                .map(|(setting, value)| format!("{}={value}", setting.name))
+                .collect::<Vec<_>>()
+                .join(" and ")
+        };
+        for (setting, value) in changes {
+            let out_of_reach = match &setting.source {
+                Source::Override(place) => format!(
+                    "Ask the administrator for {}: {place} is the override file, which beats the environment.",
+                    wanted()
+                ),
+                Source::Program => format!(
+                    "Have the program set {}: it writes {} itself.",
+                    wanted(),
+                    setting.name
+                ),
+                _ => {
+                    self.fix.env.insert(setting.variable(), Some(value.clone()));
+                    continue;
+                }
+            };
+            self.fix = Fix {
+                text: out_of_reach,
+                env: BTreeMap::new(),
+            };
+            return self;
+        }
+        if changes.iter().any(|(setting, _)| {
+            setting.source == Source::Environment && setting.variable() != setting.name
+        }) {
+            self.fix.text += " If the old value is an --mca option, change it there.";
+        }
+        self
+    }
+
+    pub(super) fn unset(mut self, setting: &Setting) -> Self {
+        self.fix.env.insert(setting.variable(), None);
+        self
+    }
+
+    /// Fixes it by letting `name` through a list of components, keeping the rest of the list.
+    pub(super) fn admit(self, list: &Setting, name: &str) -> Self {
+        self.because(list).set(list, list.list().admitting(&[name]))
+    }
+}

@@ -1,0 +1,144 @@
+//! Does UCX recognise device pointers?
+
+use super::{Answer, Code, Finding};
+use crate::facts::{Facts, List, Setting, Ucx, UcxContext, Version};
+
+/// The names by which `UCX_TLS` selects a transport.
+const CUDA_COPY: [&str; 4] = ["cuda_copy", "\\cuda_copy", "cuda", "all"];
+pub(super) const CUDA_IPC: [&str; 4] = ["cuda_ipc", "\\cuda_ipc", "cuda", "all"];
+
+/// Earlier releases miss allocations made through a statically linked CUDA runtime, nvcc's default.
+const HOOKS_THE_DRIVER: Version = Version(1, 12, 0);
+
+/// Unknown when pml/ucx made no context to look at.
+pub(super) fn sees_cuda(facts: &Facts) -> Answer {
+    let Some((ucx, context)) = facts.ucx.as_ref().zip(facts.ucx_context()) else {
+        return Answer::Unknown;
+    };
+    Answer::from(knows_cuda(context)).and(cache_is_sound(ucx, context))
+}
+
+fn knows_cuda(context: &UcxContext) -> bool {
+    context
+        .cuda_memory
+        .unwrap_or_else(|| context.has("cuda_copy"))
+}
+
+fn cache_is_sound(ucx: &Ucx, context: &UcxContext) -> Answer {
+    match context.cache_hooks_loaded {
+        _ if !context.uses_cache => Answer::Yes,
+        Some(true) if ucx.version >= HOOKS_THE_DRIVER => Answer::Yes,
+        Some(false) => Answer::No,
+        None if context.cache_hooks_file.is_none() => Answer::No,
+        _ => Answer::Unknown,
+    }
+}
+
+/// Says why a UCX that won is blind. Without a GPU, what merely follows from that is left out.
+pub(super) fn explain(facts: &Facts, gpu: Answer, findings: &mut Vec<Finding>) {
+    let Some((ucx, context)) = facts.ucx.as_ref().zip(facts.ucx_context()) else {
+        return findings.push(Finding::new(
+            Code::PmlUnknown,
+            "pml/ucx won, but its context could not be read",
+        ));
+    };
+    let name = format!("UCX {} ({})", ucx.version, ucx.library);
+    if !knows_cuda(context) {
+        let transports = filtered_transports(facts, &name);
+        let unexplained = gpu != Answer::No;
+        findings.extend(match &context.cuda_module_file {
+            _ if context.cuda_module_loaded => (unexplained && transports.is_none()).then(|| {
+                Finding::new(
+                    Code::UcxNoCudaDevice,
+                    format!("{name} loaded its CUDA module, which found no device"),
+                )
+            }),
+            Some(file) => filtered_modules(facts, &name).or_else(|| {
+                let message = format!("{name} could not load {file}");
+                unexplained.then(|| {
+                    Finding::new(Code::UcxCudaModuleNotLoaded, message).with_load_error(facts, file)
+                })
+            }),
+            None => {
+                return findings.push(Finding::new(
+                    Code::UcxBuiltWithoutCuda,
+                    format!("{name} has no CUDA module"),
+                ));
+            }
+        });
+        findings.extend(transports);
+    }
+    if context.cuda_module_loaded {
+        findings.extend(unsound_cache(facts, ucx, context, &name));
+    }
+}
+
+/// UCX refuses an empty list, and spells "everything" as `all`.
+pub(super) fn spell(list: List) -> String {
+    if list.names.is_empty() {
+        "all".into()
+    } else {
+        list.to_string()
+    }
+}
+
+fn filtered_transports(facts: &Facts, name: &str) -> Option<Finding> {
+    let setting = facts.setting("UCX_TLS");
+    let list = setting.list();
+    if list.admits_any(&CUDA_COPY) {
+        return None;
+    }
+    let fixed = if list.negated {
+        list.admitting(&CUDA_COPY)
+    } else {
+        list.admitting(&CUDA_COPY).admitting(&CUDA_IPC)
+    };
+    let message =
+        format!("{setting} leaves out cuda_copy, so {name} takes every pointer for host memory");
+    Some(
+        Finding::new(Code::UcxTlsExcludesCuda, message)
+            .because(&setting)
+            .set(&setting, spell(fixed)),
+    )
+}
+
+fn filtered_modules(facts: &Facts, name: &str) -> Option<Finding> {
+    let setting: Setting = facts.setting("UCX_MODULES");
+    let list = setting.list();
+    let matches = |pattern: &&str| {
+        pattern.split_once('*').is_some_and(|(head, tail)| {
+            "cuda".starts_with(head) && "cuda".ends_with(tail.trim_end_matches('*'))
+        })
+    };
+    let aliases: Vec<&str> = ["cuda", "all"]
+        .into_iter()
+        .chain(list.names.iter().copied().filter(matches))
+        .collect();
+    (!list.admits_any(&aliases)).then(|| {
+        let message = format!("{setting} keeps {name} from loading its CUDA module");
+        Finding::new(Code::UcxModulesExcludeCuda, message)
+            .because(&setting)
+            .set(&setting, spell(list.admitting(&aliases)))
+    })
+}
+
+fn unsound_cache(facts: &Facts, ucx: &Ucx, context: &UcxContext, name: &str) -> Option<Finding> {
+    let finding = match cache_is_sound(ucx, context) {
+        Answer::Yes => return None,
+        Answer::No => {
+            let message = format!(
+                "{name} trusts a memory-type cache that stays empty, because libucm_cuda did not load"
+            );
+            Finding::new(Code::UcxMemtypeCacheEmpty, message).with_load_error(
+                facts,
+                context.cache_hooks_file.as_deref().unwrap_or_default(),
+            )
+        }
+        Answer::Unknown => Finding::new(
+            Code::UcxMemtypeCacheUnproven,
+            format!("{name} trusts a memory-type cache that may miss device allocations"),
+        ),
+    };
+    let cache = facts.setting("UCX_MEMTYPE_CACHE");
+    Some(finding.because(&cache).set(&cache, "n"))
+}

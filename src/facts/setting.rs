@@ -1,0 +1,102 @@
+//! A setting and where it came from.
+
+use super::List;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setting {
+    pub name: String,
+    pub value: String,
+    pub source: Source,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Source {
+    Default,
+    /// Also `mpirun --mca`, which reaches a process as environment.
+    Environment,
+    /// `FILE:LINE`.
+    File(String),
+    /// `FILE:LINE` in the override file, which nothing else can beat.
+    Override(String),
+    /// Written by the program, through MPI_T.
+    Program,
+}
+
+impl Setting {
+    pub fn new(name: &str, value: &str, source: Source) -> Self {
+        Self {
+            name: name.into(),
+            value: value.into(),
+            source,
+        }
+    }
+
+    pub fn list(&self) -> List<'_> {
+        List::parse(&self.value)
+    }
+
+    pub fn flag(&self) -> Option<bool> {
+        parse_flag(&self.value)
+    }
+
+    pub fn number(&self) -> Option<i32> {
+        self.value.trim().parse().ok()
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.source != Source::Default
+    }
+
+    /// The environment variable that sets it. MCA parameters are the lower-case names.
+    pub fn variable(&self) -> String {
+        match self.name.starts_with(|c: char| c.is_ascii_lowercase()) {
+            true => format!("OMPI_MCA_{}", self.name),
+            false => self.name.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}={}", self.name, self.value)
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Default => out.write_str("default"),
+            Self::Environment => out.write_str("environment"),
+            Self::File(place) => out.write_str(place),
+            Self::Override(place) => write!(out, "{place} (override file)"),
+            Self::Program => out.write_str("set by the program"),
+        }
+    }
+}
+
+/// A yes or no, as people type it.
+pub fn parse_flag(text: &str) -> Option<bool> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "true" | "t" | "yes" | "y" | "on" | "enabled" => Some(true),
+        "false" | "f" | "no" | "n" | "off" | "disabled" => Some(false),
+        other => other.parse::<i64>().ok().map(|number| number != 0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_flag;
+
+    #[test]
+    fn flags_read_as_people_type_them() {
+        for yes in ["1", " YES ", "True", "on", "y", "2"] {
+            assert_eq!(parse_flag(yes), Some(true), "{yes}");
+        }
+        for no in ["0", "No", "FALSE\r", "off", "n"] {
+            assert_eq!(parse_flag(no), Some(false), "{no}");
+        }
+        assert_eq!(parse_flag("maybe"), None);
+    }
+}

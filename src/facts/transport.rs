@@ -1,0 +1,91 @@
+//! The PML contest and what lies under each candidate.
+
+use super::Version;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    pub name: String,
+    pub outcome: Outcome,
+}
+
+/// How far a PML got.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Outcome {
+    /// The `pml` parameter leaves it out.
+    Excluded,
+    NotBuilt,
+    /// This file is installed but did not load.
+    LoadFailed(String),
+    OpenFailed,
+    /// It opened, but selection does not ask it.
+    NotAsked,
+    Declined,
+    Offered(i32),
+}
+
+/// The UCX libraries in this process.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ucx {
+    /// The path of libucp.
+    pub library: String,
+    pub version: Version,
+    /// `None` before UCX 1.11, which cannot be asked.
+    pub multi_threaded: Option<bool>,
+    /// `None` when pml/ucx has no context.
+    pub context: Option<UcxContext>,
+}
+
+/// pml/ucx's context, as it was during selection.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct UcxContext {
+    /// Whether it knows CUDA memory. `None` before UCX 1.10, which cannot be asked.
+    pub cuda_memory: Option<bool>,
+    pub transports: Vec<String>,
+    pub matched: UcxMatch,
+    pub cuda_module_loaded: bool,
+    /// libuct_cuda, where it is installed but not loaded.
+    pub cuda_module_file: Option<String>,
+    /// Whether pointers are classified by a cache that hooks in the allocator must fill.
+    pub uses_cache: bool,
+    /// Whether those hooks, libucm_cuda, are loaded. `None` when UCX has not tried yet.
+    pub cache_hooks_loaded: Option<bool>,
+    /// libucm_cuda, where it is installed but not loaded.
+    pub cache_hooks_file: Option<String>,
+}
+
+impl UcxContext {
+    pub fn has(&self, transport: &str) -> bool {
+        self.transports.iter().any(|name| name == transport)
+    }
+}
+
+/// How a context meets Open MPI's lists `pml_ucx_tls` and `pml_ucx_devices`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum UcxMatch {
+    Nothing,
+    TransportOnly,
+    /// Also in releases that have no such lists.
+    #[default]
+    Device,
+}
+
+/// A BTL that started.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Btl {
+    pub name: String,
+    /// Among BTLs that reach a peer, only the most exclusive are used.
+    pub exclusivity: u32,
+    pub device_rdma: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mtl {
+    pub name: String,
+    /// It hands contiguous pointers to its library without looking at them.
+    pub unclassified: bool,
+    /// Its provider takes device memory (5 and later).
+    pub direct: bool,
+    /// The host has an AWS Elastic Fabric Adapter.
+    pub efa: bool,
+}

@@ -1,0 +1,103 @@
+//! Completes what was recorded during selection with what can be read now.
+
+use super::abi::oca_component;
+use super::host::{self, Host, component_name};
+use super::{cuda, nodes, selection, transport, vars};
+use crate::facts::{Component, Facts};
+
+const PARAMETERS: &[&str] = &[
+    "opal_cuda_support",
+    "accelerator",
+    "pml",
+    "btl",
+    "btl_smcuda_use_cuda_ipc",
+    "mtl_ofi_disable_hmem",
+    "mtl_ofi_provider_include",
+    "coll",
+    "osc",
+    "io",
+];
+
+const ENVIRONMENT: &[&str] = &[
+    "CUDA_VISIBLE_DEVICES",
+    "FI_PROVIDER",
+    "PSM2_CUDA",
+    "OMPI_MCA_mpi_cuda_support",
+];
+
+/// The facts of this process. Call it on the thread that started MPI, after selection.
+pub fn gather() -> Facts {
+    let library = host::library_name().unwrap_or_default();
+    let facts = Host::get().and_then(complete).unwrap_or_default();
+    Facts { library, ..facts }
+}
+
+fn complete(host: &Host) -> Option<Facts> {
+    // With no contest on record, the watch was cut short, and the rest would mislead.
+    let mut facts = selection::seen().filter(|seen| !seen.candidates.is_empty())?;
+    facts.version = Some(host.version);
+    facts.job = host.job()?;
+    let parameters = PARAMETERS.iter().filter_map(|name| vars::mca(name));
+    for setting in parameters.chain(
+        ENVIRONMENT
+            .iter()
+            .filter_map(|name| vars::environment(name)),
+    ) {
+        facts.settings.insert(setting.name.clone(), setting);
+    }
+    facts.gpu.driver = cuda::driver();
+    facts.gpu.nodes = nodes::look();
+    engine(host, &mut facts)?;
+    facts.btls = transport::btls(host)?;
+    if facts.won("cm") {
+        facts.mtl = transport::mtl(host);
+    }
+    facts.coll = components(host, "coll", &mut facts);
+    facts.osc = components(host, "osc", &mut facts);
+    Some(facts)
+}
+
+fn engine(host: &Host, facts: &mut Facts) -> Option<()> {
+    let engine = &mut facts.engine;
+    // SAFETY: both flags are one byte in every series.
+    unsafe {
+        engine.built = host::read::<u8>(c"opal_built_with_cuda_support")? != 0;
+        engine.enabled = host::read::<u8>(c"opal_cuda_support")? != 0;
+    }
+    if host.version.0 >= 5 {
+        let selected = host::symbol::<oca_component>(c"opal_accelerator_base_selected_component")?;
+        // SAFETY: the symbol is a copy of the component, made before any hook opens.
+        let name = unsafe { component_name(selected.as_ptr()) };
+        if engine.built && name != "cuda" {
+            let built_in = || {
+                host::symbol::<oca_component>(c"mca_accelerator_cuda_component")
+                    .map(|_| "libopen-pal".to_owned())
+            };
+            engine.accelerator_file = vars::component_file("accelerator", "cuda").or_else(built_in);
+        }
+        engine.accelerator = Some(name);
+    }
+    Some(())
+}
+
+/// A framework's components. Their priorities join the settings, so that a finding can cite them.
+fn components(host: &Host, framework: &str, facts: &mut Facts) -> Vec<Component> {
+    let describe = |(name, _): (String, _)| {
+        let parameter = |what: &str| vars::mca(&format!("{framework}_{name}_{what}"));
+        let enabled = parameter("enable").and_then(|setting| setting.flag()) != Some(false);
+        let setting = parameter("priority");
+        let priority = setting.as_ref().and_then(|setting| setting.number());
+        facts
+            .settings
+            .extend(setting.map(|setting| (setting.name.clone(), setting)));
+        Component {
+            name,
+            priority,
+            enabled,
+        }
+    };
+    host.components("ompi", framework)
+        .into_iter()
+        .map(describe)
+        .collect()
+}

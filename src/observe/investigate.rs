@@ -1,0 +1,87 @@
+//! What only a disposable process may find out, because finding out changes it.
+
+use super::loader::Library;
+use super::{cuda, vars};
+use crate::facts::{Driver, Facts, Outcome};
+use std::ffi::{CString, c_int, c_uint};
+use std::path::Path;
+
+const NVIDIA: &str = "0x10de";
+const DISPLAY_CONTROLLER: &str = "0x03";
+
+/// Initialises CUDA, retries the libraries that did not load, and looks at the PCI bus.
+pub fn investigate(facts: &mut Facts) {
+    facts.gpu.driver = initialised_driver();
+    if !Path::new("/sys/module/nvidia").exists() {
+        facts.gpu.without_kernel_module = gpus_on_the_bus();
+    }
+    let pmls = facts
+        .candidates
+        .iter()
+        .filter_map(|pml| match &pml.outcome {
+            Outcome::LoadFailed(file) => Some(file.clone()),
+            _ => None,
+        });
+    let ucx = facts
+        .ucx_context()
+        .into_iter()
+        .flat_map(|ucx| [ucx.cuda_module_file.clone(), ucx.cache_hooks_file.clone()]);
+    let accelerator = facts
+        .engine
+        .accelerator
+        .as_ref()
+        .filter(|name| *name != "cuda")
+        .and_then(|_| vars::component_file("accelerator", "cuda"));
+    let files = pmls.chain(ucx.flatten()).chain(accelerator);
+    facts.load_errors = files
+        .filter_map(|file| Some((load(&file).err()?, file)))
+        .map(|(error, file)| (file, error))
+        .collect();
+}
+
+/// Loads a library for good: unloading one that has hooked itself in is not safe.
+fn load(name: &str) -> Result<Option<&'static Library>, String> {
+    let name = CString::new(name).map_err(|error| error.to_string())?;
+    // SAFETY: Open MPI or UCX would load this library too, and this process is ours to spend.
+    let library = unsafe { Library::open(&name, libc::RTLD_NOW) }?;
+    Ok(library.map(|library| &*Box::leak(Box::new(library))))
+}
+
+fn initialised_driver() -> Driver {
+    let library = match load(&cuda::LIBRARY.to_string_lossy()) {
+        Ok(library) => library,
+        Err(message) => return Driver::Absent(message),
+    };
+    // SAFETY: the driver's documented signature; a second call is harmless.
+    let status = library.and_then(|driver| unsafe {
+        driver
+            .function::<Option<unsafe extern "C" fn(c_uint) -> c_int>>(c"cuInit")
+            .map(|init| init(0))
+    });
+    let mut driver = cuda::driver();
+    if let (Driver::Loaded { state, .. }, Some(code)) =
+        (&mut driver, status.filter(|code| *code != 0))
+    {
+        *state = cuda::failure(code);
+    }
+    driver
+}
+
+fn gpus_on_the_bus() -> Vec<String> {
+    let devices = std::fs::read_dir("/sys/bus/pci/devices")
+        .into_iter()
+        .flatten()
+        .flatten();
+    let gpus = devices.filter(|device| {
+        let starts = |file: &str, prefix: &str| {
+            std::fs::read_to_string(device.path().join(file))
+                .is_ok_and(|text| text.starts_with(prefix))
+        };
+        starts("vendor", NVIDIA) && starts("class", DISPLAY_CONTROLLER)
+    });
+    let mut addresses: Vec<String> = gpus
+        .map(|device| device.file_name().to_string_lossy().into())
+        .collect();
+    addresses.sort();
+    addresses
+}

@@ -1,0 +1,161 @@
+//! Libraries and symbols that are already in the process.
+
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+
+/// Copies a C string; null reads as empty.
+///
+/// # Safety
+/// `pointer` is null or points to a terminated string.
+pub unsafe fn text(pointer: *const c_char) -> String {
+    match pointer.is_null() {
+        true => String::new(),
+        // SAFETY: the caller vouches for the terminator.
+        false => unsafe { CStr::from_ptr(pointer) }
+            .to_string_lossy()
+            .into_owned(),
+    }
+}
+
+/// A reference to a loaded library, which keeps it loaded.
+pub struct Library(NonNull<c_void>);
+
+// SAFETY: the loader's handles belong to the process, and its functions are thread-safe.
+unsafe impl Send for Library {}
+// SAFETY: as above.
+unsafe impl Sync for Library {}
+
+impl Library {
+    /// The library of that name if it is loaded, `Ok(None)` if it only could be, else the
+    /// loader's complaint. glibc searches for the file even under `RTLD_NOLOAD`, and reports an
+    /// error only when it finds no usable one.
+    pub fn search(name: &CStr) -> Result<Option<Self>, String> {
+        // SAFETY: RTLD_NOLOAD runs none of the library's code.
+        unsafe { Self::open(name, libc::RTLD_LAZY | libc::RTLD_NOLOAD) }
+    }
+
+    /// # Safety
+    /// Unless `flags` forbid loading, the library's constructors run, and may do anything.
+    pub unsafe fn open(name: &CStr, flags: c_int) -> Result<Option<Self>, String> {
+        // SAFETY: the name is terminated; the caller vouches for the rest.
+        let handle = unsafe { libc::dlopen(name.as_ptr(), flags) };
+        match NonNull::new(handle) {
+            Some(handle) => Ok(Some(Self(handle))),
+            None => take_error().map_or(Ok(None), Err),
+        }
+    }
+
+    /// The first loaded library whose file name starts with `prefix`. Touches no file.
+    pub fn loaded(prefix: &str) -> Option<Self> {
+        Self::search(&loaded_path(prefix)?).ok()?
+    }
+
+    /// A symbol of this library or of one that it needs.
+    pub fn symbol<T>(&self, name: &CStr) -> Option<NonNull<T>> {
+        lookup(self.0.as_ptr(), name)
+    }
+
+    /// # Safety
+    /// As for [`as_function`].
+    pub unsafe fn function<F: Copy>(&self, name: &CStr) -> F {
+        // SAFETY: the caller vouches for the type.
+        unsafe { as_function(self.symbol(name)) }
+    }
+}
+
+impl Drop for Library {
+    fn drop(&mut self) {
+        // SAFETY: the handle came from dlopen and is closed once.
+        unsafe { libc::dlclose(self.0.as_ptr()) };
+    }
+}
+
+/// # Safety
+/// `F` is `Option<unsafe extern "C" fn(..)>` with the signature of the function at `address`.
+pub unsafe fn as_function<F: Copy>(address: Option<NonNull<c_void>>) -> F {
+    const { assert!(size_of::<F>() == size_of::<usize>()) };
+    // SAFETY: an optional function pointer has the layout of a nullable address.
+    unsafe { std::mem::transmute_copy(&address) }
+}
+
+/// A symbol in the global scope.
+pub fn global<T>(name: &CStr) -> Option<NonNull<T>> {
+    lookup(libc::RTLD_DEFAULT, name)
+}
+
+fn lookup<T>(handle: *mut c_void, name: &CStr) -> Option<NonNull<T>> {
+    // SAFETY: the handle is live or the default one, and the name is terminated.
+    let found = NonNull::new(unsafe { libc::dlsym(handle, name.as_ptr()) });
+    if found.is_none() {
+        // The application must not find our failure in its next `dlerror`.
+        take_error();
+    }
+    found.map(NonNull::cast)
+}
+
+fn take_error() -> Option<String> {
+    // SAFETY: dlerror returns null or a string that lasts until this thread's next loader call.
+    Some(unsafe { text(libc::dlerror()) }).filter(|message| !message.is_empty())
+}
+
+/// The path of the first loaded library whose file name starts with `prefix`.
+pub fn loaded_path(prefix: &str) -> Option<CString> {
+    type Search<'a> = (&'a [u8], Option<CString>);
+
+    unsafe extern "C" fn visit(
+        info: *mut libc::dl_phdr_info,
+        _: usize,
+        data: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the loader passes a live record with a terminated name, and our own `data`.
+        let (path, search) = unsafe {
+            (
+                CStr::from_ptr((*info).dlpi_name),
+                &mut *data.cast::<Search>(),
+            )
+        };
+        let file = path.to_bytes().rsplit(|byte| *byte == b'/').next();
+        if file.is_some_and(|file| file.starts_with(search.0)) {
+            search.1 = Some(path.to_owned());
+        }
+        search.1.is_some().into()
+    }
+
+    let mut search: Search = (prefix.as_bytes(), None);
+    // SAFETY: `visit` takes `data` for the type that it has, and cannot panic.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut search).cast()) };
+    search.1
+}
+
+/// The path of the library that holds `address`, and the size of the symbol there.
+pub fn describe(address: *const c_void) -> Option<(CString, Option<usize>)> {
+    const RTLD_DL_SYMENT: c_int = 1;
+    let mut info = MaybeUninit::<libc::Dl_info>::uninit();
+    let mut symbol: *const libc::Elf64_Sym = std::ptr::null();
+    // SAFETY: dladdr1 only compares the address. On success it fills `info`, and leaves `symbol`
+    // null or pointing into the library's symbol table.
+    unsafe {
+        let found = libc::dladdr1(
+            address,
+            info.as_mut_ptr(),
+            (&raw mut symbol).cast(),
+            RTLD_DL_SYMENT,
+        );
+        let size = symbol.as_ref().map(|symbol| symbol.st_size as usize);
+        (found != 0).then(|| {
+            (
+                CStr::from_ptr(info.assume_init().dli_fname).to_owned(),
+                size,
+            )
+        })
+    }
+}
+
+/// Keeps our own library loaded for the life of the process.
+pub fn pin_self() -> Option<()> {
+    let (path, _) = describe(pin_self as *const c_void)?;
+    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
+    // SAFETY: RTLD_NOLOAD runs none of the library's code.
+    unsafe { Library::open(&path, flags) }.ok()?.map(drop)
+}

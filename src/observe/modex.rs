@@ -1,0 +1,183 @@
+//! Strings that ranks leave for each other in the exchange that start-up makes anyway.
+//!
+//! Neither call waits for a rank: a get asks no further than this host's PMIx server.
+
+use super::abi::*;
+use super::host::{self, Host, function};
+use super::loader::text;
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::ptr::{NonNull, null_mut};
+
+pub const HOST_NAME: &CStr = c"pmix.hname";
+
+/// Without it, each get for a rank that put nothing stalls for seconds.
+const DO_NOT_WAIT: &CStr = c"pmix.immediate";
+
+/// Offers `value` to every rank. Call it before PML selection ends.
+pub fn put(host: &Host, key: &CStr, value: &str) -> Option<()> {
+    let value = CString::new(value).ok()?;
+    let data = value.as_ptr().expose_provenance();
+    // SAFETY: each interface gets the value type of its series, and copies what it keeps.
+    let status = unsafe {
+        if host.version.0 == 4 {
+            let mut item = Object::value(host, key, OCA_OPAL_STRING, data)?;
+            table()?.put?(OCA_PMIX_GLOBAL as _, item.address())
+        } else {
+            let mut value = oca_pmix_value {
+                kind: OCA_PMIX_STRING as _,
+                data: [data, 0, 0],
+            };
+            function::<oca_pmix_put_fn>(c"PMIx_Put")?(
+                OCA_PMIX_GLOBAL as _,
+                key.as_ptr(),
+                &mut value,
+            )
+        }
+    };
+    (status == 0).then_some(())
+}
+
+/// Reads what a rank of this job offered, given its number and the key.
+pub type Reader = Box<dyn FnMut(u32, &CStr) -> Option<String>>;
+
+/// Call it after the exchange.
+pub fn reader(host: &'static Host) -> Option<Reader> {
+    if host.version.0 == 4 {
+        table_reader(host)
+    } else {
+        direct_reader()
+    }
+}
+
+fn direct_reader() -> Option<Reader> {
+    // SAFETY: the types of 5 and later.
+    let (get, info) = unsafe {
+        (
+            function::<oca_pmix_get_fn>(c"PMIx_Get")?,
+            host::read::<oca_process_info_5>(c"opal_process_info")?,
+        )
+    };
+    let mut option = oca_pmix_info {
+        key: [0; _],
+        flags: 0,
+        value: oca_pmix_value {
+            kind: OCA_PMIX_BOOL as _,
+            data: [1, 0, 0],
+        },
+    };
+    option
+        .key
+        .iter_mut()
+        .zip(DO_NOT_WAIT.to_bytes())
+        .for_each(|(to, from)| *to = *from as c_char);
+    Some(Box::new(move |rank, key| {
+        let mut value = null_mut();
+        // SAFETY: on success PMIx hands us an allocated value.
+        unsafe {
+            if get(
+                &oca_pmix_proc { rank, ..info.proc_ },
+                key.as_ptr(),
+                &option,
+                1,
+                &mut value,
+            ) != 0
+            {
+                return None;
+            }
+            let found = value.as_ref()?;
+            let string =
+                (u32::from(found.kind) == OCA_PMIX_STRING).then(|| take_string(found.data[0]));
+            libc::free(value.cast());
+            string
+        }
+    }))
+}
+
+fn table() -> Option<oca_opal_pmix> {
+    // SAFETY: 4.x's table begins with these members.
+    unsafe { host::read(c"opal_pmix") }
+}
+
+fn table_reader(host: &'static Host) -> Option<Reader> {
+    let (get, me) = (table()?.get?, host.process_name()?);
+    let mut option = Object::value(host, DO_NOT_WAIT, OCA_OPAL_BOOL, 1)?;
+    let mut options = Object::list_of(host, &mut option);
+    Some(Box::new(move |rank, key| {
+        let _linked_into_options = &option;
+        let mut value = null_mut();
+        // SAFETY: the list is only read. On success we are handed an allocated value, whose
+        // destructor would free just its key and its string.
+        unsafe {
+            if get(
+                &oca_process_name { rank, ..me },
+                key.as_ptr(),
+                options.address(),
+                &mut value,
+            ) != 0
+            {
+                return None;
+            }
+            let found = NonNull::new(value)?
+                .byte_add(host.item_size)
+                .cast::<oca_opal_value>()
+                .read();
+            libc::free(found.key.cast_mut().cast());
+            libc::free(value);
+            (u32::from(found.kind) == OCA_OPAL_STRING).then(|| take_string(found.data))
+        }
+    }))
+}
+
+/// # Safety
+/// `address` is null, or an allocated string that nobody else will use.
+unsafe fn take_string(address: usize) -> String {
+    let pointer = std::ptr::with_exposed_provenance_mut::<c_char>(address);
+    // SAFETY: the caller vouches for the string.
+    unsafe {
+        let string = text(pointer);
+        libc::free(pointer.cast());
+        string
+    }
+}
+
+/// An object of 4.x, as words. It needs no class, since Open MPI only reads it.
+struct Object(Vec<usize>);
+
+const WORD: usize = size_of::<usize>();
+
+impl Object {
+    fn address(&mut self) -> *mut c_void {
+        self.0.as_mut_ptr().cast()
+    }
+
+    /// The key must outlive the object.
+    fn value(host: &Host, key: &CStr, kind: u32, data: usize) -> Option<Self> {
+        let mut words = vec![0; host::class_size(c"opal_value_t_class")?.div_ceil(WORD)];
+        let payload = words
+            .get_mut(host.item_size / WORD..)?
+            .get_mut(..size_of::<oca_opal_value>() / WORD)?;
+        // SAFETY: the slice has the payload's size and alignment.
+        unsafe {
+            payload
+                .as_mut_ptr()
+                .cast::<oca_opal_value>()
+                .write(oca_opal_value {
+                    key: key.as_ptr(),
+                    kind: kind as _,
+                    data,
+                })
+        };
+        Some(Self(words))
+    }
+
+    /// A list is an object, a sentinel item and a length; an item is an object and two links.
+    fn list_of(host: &Host, item: &mut Self) -> Self {
+        let mut list = Self(vec![0; host.list_size / WORD]);
+        let header = host.object_size / WORD;
+        let sentinel = list.address().expose_provenance() + host.object_size;
+        item.0[header..][..2].fill(sentinel);
+        list.0[2 * header..][..2].fill(item.address().expose_provenance());
+        list.0[header + host.item_size / WORD] = 1;
+        list
+    }
+}

@@ -1,0 +1,52 @@
+//! Watching from a program, with no component installed.
+
+use super::abi::*;
+use super::host::{Host, function};
+use super::selection::{self, Event};
+use super::wrap::Wrap;
+use crate::facts::Facts;
+use crate::guard::guarded;
+use once_cell::sync::OnceCell;
+use std::ffi::c_int;
+
+type OnFailure = Box<dyn Fn(Facts) + Send + Sync>;
+
+static ON_FAILURE: OnceCell<OnFailure> = OnceCell::new();
+static HOOK_OPEN: Wrap<unsafe extern "C" fn(c_int) -> c_int> = Wrap::new();
+
+/// Watches the coming `MPI_Init`, so that [`super::gather`] can tell all that the plugin could.
+/// Call it once, after libmpi is loaded. `on_failure` is called if PML selection is about to abort.
+pub fn watch(on_failure: impl Fn(Facts) + Send + Sync + 'static) {
+    if let Some(host) = Host::get()
+        && ON_FAILURE.set(Box::new(on_failure)).is_ok()
+    {
+        selection::wrap_open(host, "ompi", "hook", &HOOK_OPEN, hook_open);
+    }
+}
+
+unsafe extern "C" fn hook_open(flags: c_int) -> c_int {
+    let status = selection::open_original(&HOOK_OPEN, flags);
+    if status == 0 {
+        guarded("hook_open", || {
+            selection::begin(Host::get()?, listen);
+            // SAFETY: a component of zeros has no callbacks, and Open MPI only reads the one that
+            // we give it, which is never freed.
+            unsafe {
+                let hooks = oca_hook_component {
+                    init_error: Some(selection::init_error),
+                    ..std::mem::zeroed()
+                };
+                Some(function::<oca_register_hook_fn>(
+                    c"ompi_hook_base_register_callbacks",
+                )?(Box::leak(Box::new(hooks))))
+            }
+        });
+    }
+    status
+}
+
+fn listen(event: Event) {
+    if let (Event::Failed, Some(on_failure)) = (event, ON_FAILURE.get()) {
+        on_failure(super::gather());
+    }
+}

@@ -1,0 +1,233 @@
+//! The UCX that pml/ucx has loaded, and its context.
+
+use super::abi::*;
+use super::host::{self, Host};
+use super::loader::{self, Library, text};
+use super::{ucx_settings, vars};
+use crate::facts::{Setting, Ucx, UcxContext, UcxMatch, Version, parse_flag};
+use std::collections::BTreeMap;
+use std::ffi::{CStr, c_void};
+use std::path::{Path, PathBuf};
+use std::ptr::{NonNull, null_mut};
+
+/// pml/ucx's bid when a transport is on Open MPI's list but its device is not.
+const DEMOTED_PRIORITY: i32 = 19;
+
+pub fn library() -> Option<Ucx> {
+    let path = loader::loaded_path("libucp.so")?;
+    let ucp = Library::search(&path).ok()??;
+    let mut version = Version::default();
+    let mut attributes = oca_ucp_lib_attr {
+        wanted: OCA_UCP_LIB_ATTR_THREAD_LEVEL.into(),
+        max_thread_level: 0,
+        room: [0; _],
+    };
+    // SAFETY: both are public UCX functions that only fill their arguments.
+    let status = unsafe {
+        ucp.function::<oca_ucp_version_fn>(c"ucp_get_version")?(
+            &mut version.0,
+            &mut version.1,
+            &mut version.2,
+        );
+        ucp.function::<oca_ucp_lib_query_fn>(c"ucp_lib_query")
+            .map(|query| query(&mut attributes))
+    };
+    let multi_threaded = (status == Some(0))
+        .then_some(attributes.max_thread_level == OCA_UCS_THREAD_MODE_MULTI as i32);
+    let library = Path::new(&*path.to_string_lossy())
+        .components()
+        .collect::<PathBuf>()
+        .display()
+        .to_string();
+    Some(Ucx {
+        library,
+        version,
+        multi_threaded,
+        context: None,
+    })
+}
+
+/// Call it right after pml/ucx's init, with what that returned. Adds the settings that explain a
+/// context without CUDA.
+pub fn context(
+    host: &Host,
+    version: Version,
+    module: *mut c_void,
+    offer: Option<i32>,
+    settings: &mut BTreeMap<String, Setting>,
+) -> Option<UcxContext> {
+    let ucp = Library::loaded("libucp.so")?;
+    let module = NonNull::new(module).or_else(|| host::symbol(c"ompi_pml_ucx"))?;
+    // SAFETY: the context follows the base module, and lives from the component's open to its close.
+    let context = unsafe {
+        module
+            .byte_add(host.pml_module_size)
+            .cast::<Option<NonNull<c_void>>>()
+            .read()
+    }?
+    .as_ptr();
+    // SAFETY: the context is alive, and none of these changes it.
+    let (memory_types, printed, matched) = unsafe {
+        (
+            memory_types(&ucp, context)?,
+            print(&ucp, context)?,
+            matched(context, offer),
+        )
+    };
+
+    let is_loaded = |module: &str| loader::loaded_path(module).is_some();
+    let file = |module: &str| {
+        if is_loaded(module) {
+            None
+        } else {
+            module_file(&ucp, module)
+        }
+    };
+    let found = UcxContext {
+        // Older releases ignore the question; every context knows host memory.
+        cuda_memory: (memory_types != 0)
+            .then_some(memory_types & u64::from(OCA_UCS_MEMORY_CUDA) != 0),
+        transports: transports(&printed),
+        matched,
+        cuda_module_loaded: is_loaded("libuct_cuda.so"),
+        cuda_module_file: file("libuct_cuda.so"),
+        uses_cache: uses_cache(&ucp),
+        cache_hooks_loaded: cache_hooks_loaded(&ucp, version),
+        cache_hooks_file: file("libucm_cuda.so"),
+    };
+    if found.cuda_module_loaded || found.cuda_module_file.is_some() {
+        let healthy = found.has("cuda_copy")
+            && found.has("cuda_ipc")
+            && found.cache_hooks_loaded == Some(true);
+        ucx_settings::of_ucx(settings, !healthy);
+    }
+    Some(found)
+}
+
+/// # Safety
+/// `context` is a live UCP context.
+unsafe fn memory_types(ucp: &Library, context: *mut c_void) -> Option<u64> {
+    let wanted = OCA_UCP_ATTR_MEMORY_TYPES.into();
+    let mut attributes = oca_ucp_context_attr {
+        wanted,
+        request_size: 0,
+        thread_mode: 0,
+        memory_types: 0,
+        room: [0; _],
+    };
+    // SAFETY: a public UCX function, given what it documents.
+    let status = unsafe {
+        ucp.function::<oca_ucp_context_query_fn>(c"ucp_context_query")?(context, &mut attributes)
+    };
+    (status == 0).then_some(attributes.memory_types)
+}
+
+/// # Safety
+/// `context` is a live UCP context.
+unsafe fn print(ucp: &Library, context: *mut c_void) -> Option<String> {
+    let (mut buffer, mut length) = (null_mut(), 0);
+    // SAFETY: closing a memory stream leaves a terminated buffer that is ours to free.
+    unsafe {
+        let print = ucp.function::<oca_ucp_print_fn>(c"ucp_context_print_info")?;
+        let stream = NonNull::new(libc::open_memstream(&mut buffer, &mut length))?.as_ptr();
+        print(context, stream.cast());
+        libc::fclose(stream);
+        let printed = text(buffer);
+        libc::free(buffer.cast());
+        Some(printed)
+    }
+}
+
+/// The transports in lines such as `#  resource 6 :  md 5 dev 4 flags -- rc_verbs/mlx5_0:1`.
+fn transports(printed: &str) -> Vec<String> {
+    let resources = printed
+        .lines()
+        .filter(|line| line.split_whitespace().nth(1) == Some("resource"));
+    let mut names: Vec<String> = resources
+        .filter_map(|line| Some(line.split_once('/')?.0.rsplit(' ').next()?.to_owned()))
+        .collect();
+    names.sort();
+    names.dedup();
+    names
+}
+
+/// # Safety
+/// `context` is a live UCP context.
+unsafe fn matched(context: *mut c_void, offer: Option<i32>) -> UcxMatch {
+    if offer.is_some_and(|priority| priority != DEMOTED_PRIORITY) {
+        return UcxMatch::Device;
+    }
+    // SAFETY: pml/ucx has just made the same call, which only reads.
+    match unsafe {
+        host::function::<oca_ucx_support_level_fn>(c"opal_common_ucx_support_level")
+            .map(|level| level(context))
+    } {
+        Some(0) => UcxMatch::Nothing,
+        Some(1) => UcxMatch::TransportOnly,
+        _ => UcxMatch::Device,
+    }
+}
+
+/// One of the options that UCX reads once for the process.
+fn option(ucp: &Library, name: &CStr) -> Option<String> {
+    let mut value = [0; libc::PATH_MAX as usize];
+    // SAFETY: a public UCX function; the last byte stays zero.
+    unsafe {
+        let status = ucp.function::<oca_ucs_option_fn>(c"ucs_global_opts_get_value")?(
+            name.as_ptr(),
+            value.as_mut_ptr(),
+            value.len() - 1,
+        );
+        (status == 0).then(|| text(value.as_ptr()))
+    }
+}
+
+/// UCX looks beside libucs, then in its module folder.
+fn module_file(ucp: &Library, module: &str) -> Option<String> {
+    let libucs = loader::loaded_path("libucs.so")?;
+    let beside = Path::new(&*libucs.to_string_lossy()).with_file_name("ucx");
+    let folders = [Some(beside), option(ucp, c"MODULE_DIR").map(PathBuf::from)];
+    vars::first_file(folders.into_iter().flatten(), &format!("{module}.0"))
+}
+
+/// The cache needs memory events. Before UCX 1.12 its switch was not a global option.
+fn uses_cache(ucp: &Library) -> bool {
+    let from_environment = |name| vars::environment(name).map(|setting| setting.value);
+    let cache = option(ucp, c"MEMTYPE_CACHE").or_else(|| from_environment("UCX_MEMTYPE_CACHE"));
+    [cache, from_environment("UCX_MEM_EVENTS")]
+        .iter()
+        .flatten()
+        .all(|value| parse_flag(value) != Some(false))
+}
+
+/// UCX loads its hook modules when it first asks for memory events: from 1.13 on for the
+/// context's registration cache, unless that or the host-memory hooks are tuned away, and at the
+/// latest when it creates the memory-type cache.
+fn cache_hooks_loaded(ucp: &Library, version: Version) -> Option<bool> {
+    if loader::loaded_path("libucm_cuda.so").is_some() {
+        return Some(true);
+    }
+    let tuning = [
+        "UCX_RCACHE_ENABLE",
+        "UCX_MEM_MMAP_HOOK_MODE",
+        "UCX_MEM_MALLOC_HOOKS",
+        "UCX_MEM_MALLOC_RELOC",
+    ];
+    let asked =
+        version >= Version(1, 13, 0) && tuning.iter().all(|name| vars::environment(name).is_none());
+    let cache = ucp.symbol::<*const c_void>(c"ucs_memtype_cache_global_instance");
+    // SAFETY: the symbol is a pointer. Releases that lack it create the cache with the context.
+    (asked || cache.is_none_or(|cache| !unsafe { cache.read() }.is_null())).then_some(false)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn transports_come_from_resource_lines_only() {
+        let printed = "#     component 3  :  cuda_cpy\n\
+                       #      resource 0  :  md 0  dev 0  flags -- tcp/lo\n\
+                       #      resource 10 :  md 1  dev 1  flags a- ud_verbs/mlx5_0:1\n\
+                       #      resource 11 :  md 0  dev 2  flags -- tcp/eth0\n";
+        assert_eq!(super::transports(printed), ["tcp", "ud_verbs"]);
+    }
+}

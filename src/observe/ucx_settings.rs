@@ -1,0 +1,63 @@
+//! The settings that steer UCX. They only explain a verdict; the context decides it.
+
+use super::{loader, vars};
+use crate::facts::{Setting, Source};
+use std::collections::BTreeMap;
+use std::env::var_os;
+use std::path::{Path, PathBuf};
+
+const OF_UCX: [&str; 3] = ["UCX_TLS", "UCX_MODULES", "UCX_MEMTYPE_CACHE"];
+
+/// Open MPI's parameters for pml/ucx, which vanish when it loses.
+pub fn of_open_mpi(settings: &mut BTreeMap<String, Setting>) {
+    let found = ["pml_ucx_tls", "pml_ucx_devices", "pml_ucx_priority"]
+        .into_iter()
+        .filter_map(vars::mca);
+    settings.extend(found.map(|setting| (setting.name.clone(), setting)));
+}
+
+/// UCX's own variables. Its files are read only when there is something to explain.
+pub fn of_ucx(settings: &mut BTreeMap<String, Setting>, read_files: bool) {
+    let files = if read_files { files() } else { Vec::new() };
+    for (path, contents) in files
+        .iter()
+        .filter_map(|path| Some((path, std::fs::read_to_string(path).ok()?)))
+    {
+        settings.extend(in_file(path, &contents).map(|setting| (setting.name.clone(), setting)));
+    }
+    for name in OF_UCX {
+        settings.extend(vars::environment(name).map(|setting| (name.to_owned(), setting)));
+    }
+    // Open MPI's context heeds these first: the spelling since UCX 1.9, and the one before.
+    let for_mpi = vars::environment("MPI_UCX_TLS").or_else(|| vars::environment("UCX_MPI_TLS"));
+    settings.extend(for_mpi.map(|setting| ("UCX_TLS".to_owned(), setting)));
+}
+
+/// In the order that UCX reads them; the last one wins.
+fn files() -> Vec<PathBuf> {
+    let beside = loader::loaded_path("libucs.so")
+        .and_then(|path| Some(Path::new(path.to_str().ok()?).parent()?.join("../etc/ucx")));
+    let from = |variable| var_os(variable).map(PathBuf::from);
+    let folders = [
+        Some("/etc/ucx".into()),
+        beside,
+        from("HOME"),
+        from("UCX_CONFIG_DIR"),
+        Some(".".into()),
+    ];
+    folders
+        .into_iter()
+        .flatten()
+        .map(|folder| folder.join("ucx.conf"))
+        .collect()
+}
+
+fn in_file(path: &Path, contents: &str) -> impl Iterator<Item = Setting> {
+    contents.lines().zip(1..).filter_map(move |(line, number)| {
+        let (name, value) = line.split_once('=')?;
+        let source = Source::File(format!("{}:{number}", path.display()));
+        OF_UCX
+            .contains(&name.trim())
+            .then(|| Setting::new(name.trim(), value.trim(), source))
+    })
+}

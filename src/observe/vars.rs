@@ -1,0 +1,108 @@
+//! Reads settings: MCA variables, and the environment.
+//!
+//! These go through `mca_base_var_*` and never MPI_T, whose start-up is slow and resets the
+//! thread level.
+
+use super::abi::*;
+use super::host::function;
+use super::loader::text;
+use crate::facts::{Setting, Source};
+use std::ffi::{CString, c_char};
+use std::path::Path;
+use std::ptr::{null, null_mut};
+
+/// An MCA variable, if it is registered now.
+pub fn mca(name: &str) -> Option<Setting> {
+    let c_name = CString::new(name).ok()?;
+    let (mut index, mut source) = (0, 0);
+    let mut lines: *mut *mut c_char = null_mut();
+    // SAFETY: the signatures are the same in every series. The dump, which spares us knowing the
+    // variable's type, is one allocated line in an allocated array, and both are ours to free.
+    let line = unsafe {
+        if function::<oca_var_find_fn>(c"mca_base_var_find_by_name")?(c_name.as_ptr(), &mut index)
+            != 0
+            || function::<oca_var_get_fn>(c"mca_base_var_get_value")?(
+                index,
+                null(),
+                &mut source,
+                null_mut(),
+            ) != 0
+            || function::<oca_var_dump_fn>(c"mca_base_var_dump")?(
+                index,
+                &mut lines,
+                OCA_VAR_DUMP_SIMPLE as _,
+            ) != 0
+        {
+            return None;
+        }
+        let first = *lines.as_ref()?;
+        let line = text(first);
+        libc::free(first.cast());
+        libc::free(lines.cast());
+        line
+    };
+    let mut setting = parse_dump(name, &line, source as u32)?;
+    // A value given through a synonym can be reported as the default.
+    if !setting.is_set() && std::env::var_os(setting.variable()).is_some() {
+        setting.source = Source::Environment;
+    }
+    Some(setting)
+}
+
+/// Reads `name=value (environment)` or `name=value (file (PATH:LINE))`.
+fn parse_dump(name: &str, line: &str, source: u32) -> Option<Setting> {
+    let (_, rest) = line.split_once('=')?;
+    let in_file = rest
+        .strip_suffix("))")
+        .and_then(|rest| rest.rsplit_once(" (file ("));
+    let (value, place) = in_file.or_else(|| rest.rsplit_once(" ("))?;
+    let source = match source {
+        OCA_VAR_SOURCE_DEFAULT => Source::Default,
+        OCA_VAR_SOURCE_FILE => Source::File(place.into()),
+        OCA_VAR_SOURCE_OVERRIDE => Source::Override(place.into()),
+        OCA_VAR_SOURCE_SET => Source::Program,
+        _ => Source::Environment,
+    };
+    Some(Setting::new(name, value, source))
+}
+
+pub fn environment(name: &str) -> Option<Setting> {
+    let value = std::env::var_os(name)?;
+    Some(Setting::new(
+        name,
+        &value.to_string_lossy(),
+        Source::Environment,
+    ))
+}
+
+/// Where Open MPI would find a component that is a file of its own.
+pub fn component_file(framework: &str, name: &str) -> Option<String> {
+    let folders = mca("mca_base_component_path")?.value;
+    first_file(folders.split(':'), &format!("mca_{framework}_{name}.so"))
+}
+
+pub fn first_file(folders: impl IntoIterator<Item: AsRef<Path>>, name: &str) -> Option<String> {
+    let mut paths = folders.into_iter().map(|folder| folder.as_ref().join(name));
+    paths
+        .find(|path| path.exists())
+        .map(|path| path.display().to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dump_keeps_brackets_in_values_and_paths() {
+        let line = "btl=a (b) (file (/site (new)/params.conf:12))";
+        let place = Source::File("/site (new)/params.conf:12".into());
+        assert_eq!(
+            parse_dump("btl", line, OCA_VAR_SOURCE_FILE),
+            Some(Setting::new("btl", "a (b)", place))
+        );
+        assert_eq!(
+            parse_dump("pml", "pml= (default)", 0),
+            Some(Setting::new("pml", "", Source::Default))
+        );
+    }
+}

@@ -1,0 +1,151 @@
+//! The plugin's life in one process: gather, decide, publish.
+
+use super::job;
+use crate::decide::{Answer, Verdict, decide};
+use crate::facts::Facts;
+use crate::observe::host::Host;
+use crate::observe::selection::{self, Event};
+use crate::observe::{self, loader};
+use crate::publish::options::{self, Options};
+use crate::publish::stderr::{self, say};
+use crate::publish::{self, crash, cvars, messages, quiet};
+use once_cell::sync::Lazy;
+use std::sync::atomic::{AtomicBool, Ordering};
+use tracing::level_filters::LevelFilter;
+
+/// Whether `opal_warn_on_missing_libcuda` was on before we first cleared it.
+static WARNING_ALLOWED: Lazy<bool> = Lazy::new(|| Host::get().is_some_and(quiet::help_box));
+
+/// A program may use both Sessions and `MPI_Init`; it hears from us once.
+static HAS_SPOKEN: AtomicBool = AtomicBool::new(false);
+
+/// Open MPI keeps pointers to our variables' storage after it unloads a component, so we stay
+/// loaded. The panic hook is that of this library's own copy of the standard library.
+fn settle_in() -> Option<()> {
+    std::panic::set_hook(Box::new(|panic| tracing::error!("stepping aside: {panic}")));
+    loader::pin_self()
+}
+
+pub fn register() {
+    if settle_in().is_none() {
+        return;
+    }
+    options::register();
+    cvars::register(&if Host::get().is_some() {
+        Verdict::pending()
+    } else {
+        decide(&observe::gather())
+    });
+}
+
+pub fn open_early() {
+    if settle_in().is_some()
+        && Host::get().is_some_and(quiet::load_errors_are_coming)
+        && quiet::hook_is_admitted() == Some(true)
+    {
+        quiet::load_errors();
+    }
+}
+
+pub fn open() {
+    start_log(Options::read().verbosity);
+    HAS_SPOKEN.store(false, Ordering::Relaxed);
+    let Some(host) = Host::get() else { return };
+    Lazy::force(&WARNING_ALLOWED);
+    if quiet::load_errors_are_coming(host) {
+        quiet::load_errors();
+    }
+    selection::begin(host, listen);
+}
+
+fn start_log(level: LevelFilter) {
+    if level != LevelFilter::OFF {
+        let log = tracing_subscriber::fmt()
+            .with_max_level(level)
+            .without_time()
+            .with_target(false);
+        // It fails only when MPI starts a second time, and the first log is still in place.
+        let _ = log.with_writer(|| stderr::Log).try_init();
+    }
+}
+
+fn judge() -> (Facts, Verdict) {
+    let facts = observe::gather();
+    let verdict = decide(&facts);
+    (facts, verdict)
+}
+
+fn listen(event: Event) {
+    match event {
+        Event::Selected => {
+            let options = Options::read();
+            if options.display || !options.require.is_empty() {
+                job::offer(&judge().1, &options.require);
+            }
+        }
+        Event::Failed => {
+            let (facts, verdict) = judge();
+            if facts.version.is_some() {
+                job::say_last(
+                    &facts.job,
+                    facts.job.local_rank == 0,
+                    &messages::failed_selection(&facts, &verdict),
+                );
+            }
+        }
+        Event::SessionReady => finish(),
+    }
+}
+
+/// MPI has started.
+pub fn finish() {
+    let (facts, verdict) = judge();
+    tracing::debug!("{facts:?}");
+    tracing::info!("{}", crate::render::brief(&verdict));
+    cvars::update(&verdict);
+    let Some(host) = Host::get() else { return };
+    publish::info_keys(host, &verdict);
+    let options = Options::read();
+    if let Some(text) = options
+        .explain_crash
+        .then(|| messages::crash(&facts, &verdict))
+        .flatten()
+    {
+        crash::arm(text);
+    }
+    if facts.version.is_some() && !HAS_SPOKEN.swap(true, Ordering::Relaxed) {
+        speak(host, &facts, &verdict, &options);
+    }
+}
+
+fn speak(host: &'static Host, facts: &Facts, verdict: &Verdict, options: &Options) {
+    if facts.job.rank == 0 {
+        options
+            .complaints
+            .iter()
+            .for_each(|complaint| say(complaint));
+    }
+    if options.display {
+        job::summarise(host, &facts.job, verdict);
+    }
+    let required = verdict.all(&options.require);
+    if required != Answer::Yes {
+        let text = messages::requirement(facts, verdict, &options.require);
+        let speaks = job::speaks_for_its_kind(host, &facts.job);
+        if required == Answer::No {
+            job::say_last(&facts.job, speaks, &text);
+            job::stop();
+        } else if speaks {
+            say(&text);
+        }
+    }
+    if facts.job.local_rank == 0
+        && let Some(text) = messages::missing_driver(facts, options.warn, *WARNING_ALLOWED)
+    {
+        say(&text);
+    }
+}
+
+pub fn close() {
+    crash::disarm();
+}

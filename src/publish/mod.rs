@@ -1,0 +1,83 @@
+//! Hands a verdict to the job: as variables, and as messages where they are wanted.
+
+pub mod crash;
+pub mod cvars;
+pub mod messages;
+pub mod options;
+pub mod quiet;
+pub mod stderr;
+mod variable;
+
+use crate::decide::{Answer, Verdict};
+use crate::observe::abi::{OCA_MAX_INFO_VALUE, oca_info_set_fn};
+use crate::observe::host::{self, Host};
+use crate::render::cut_list;
+use std::ffi::CString;
+
+/// Every published name is `mpi_` and this and a suffix.
+const STEM: &str = "runtime_cuda_";
+
+/// The string values by suffix, each with its help text, and fit to be an info value.
+fn strings(verdict: &Verdict) -> Vec<(&'static str, String, CString)> {
+    let classes = verdict.operations.iter().map(|(class, answer)| {
+        (
+            class.into(),
+            format!(
+                "Whether device buffers work in {}: yes, no or unknown",
+                class.description()
+            ),
+            answer.to_string(),
+        )
+    });
+    let codes: Vec<&str> = verdict
+        .findings
+        .iter()
+        .map(|finding| finding.code.into())
+        .collect();
+    let others = [
+        (
+            "pml",
+            "The PML that won selection".into(),
+            verdict.pml.clone(),
+        ),
+        (
+            "path",
+            "What carries device data".into(),
+            verdict.path.clone(),
+        ),
+        (
+            "reason",
+            "Finding codes, weightiest first; see ompi-cuda-info explain".into(),
+            codes.join(","),
+        ),
+    ];
+    let fit = |value: String| {
+        CString::new(cut_list(&value, OCA_MAX_INFO_VALUE as usize)).unwrap_or_default()
+    };
+    classes
+        .chain(others)
+        .map(|(suffix, help, value)| (suffix, help, fit(value)))
+        .collect()
+}
+
+/// Sets the keys of `MPI_INFO_ENV`. The internal call, unlike `MPI_Info_set`, cannot raise an error.
+pub fn info_keys(_: &Host, verdict: &Verdict) -> Option<()> {
+    let support = match verdict.support() {
+        Answer::Yes => c"true",
+        Answer::No => c"false",
+        Answer::Unknown => c"unknown",
+    };
+    let info = host::symbol(c"ompi_mpi_info_env")?;
+    let values = strings(verdict)
+        .into_iter()
+        .map(|(suffix, _, value)| (suffix, value));
+    // SAFETY: the signature is the same in every known series.
+    let set = unsafe { host::function::<oca_info_set_fn>(c"opal_info_set") }?;
+    for (suffix, value) in values.chain([("support", support.into())]) {
+        let key = CString::new(format!("mpi_{STEM}{suffix}")).ok()?;
+        // SAFETY: an MPI info object begins with the internal one, is constructed before PML
+        // selection, and copies both strings.
+        unsafe { set(info.as_ptr(), key.as_ptr(), value.as_ptr()) };
+    }
+    Some(())
+}
