@@ -6,7 +6,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub fn guarded<T>(entry_point: &'static str, work: impl FnOnce() -> T) -> Option<T> {
     catch_unwind(AssertUnwindSafe(|| {
         tracing::trace!("entering {entry_point}");
+        assert!(!is_sabotaged(entry_point.as_bytes()), "injected fault");
         work()
     }))
     .ok()
+}
+
+/// Debug builds fail at the entry point or the symbol that `OMPI_CUDA_AWARE_FAULT` names.
+pub fn is_sabotaged(name: &[u8]) -> bool {
+    cfg!(debug_assertions)
+        && std::env::var_os("OMPI_CUDA_AWARE_FAULT")
+            .is_some_and(|fault| fault.as_encoded_bytes() == name)
 }

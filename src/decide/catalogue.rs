@@ -118,7 +118,7 @@ catalogue! {
     "cuInit fails. After a driver update without a reboot, or with a container's own libcuda, the library and the kernel module differ in version.",
     "Run nvidia-smi for the cause. Use the libcuda that matches the kernel module, or reboot the node.";
 
-    DriverTooOld, Error, ALL, "the driver lacks a function",
+    DriverTooOld, Error, ENGINE, "the driver lacks a function",
     "Open MPI was built against a newer CUDA than this driver provides.",
     "Update the NVIDIA driver, or use an Open MPI built for an older CUDA.";
 

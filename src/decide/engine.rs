@@ -15,7 +15,8 @@ pub(super) fn judge(facts: &Facts, findings: &mut Vec<Finding>) -> Answer {
         findings.push(disabled(facts));
     }
     match &facts.engine.accelerator {
-        Some(name) if name == "cuda" => Answer::Yes,
+        // It binds its functions lazily, and may never come to the missing one.
+        Some(name) if name == "cuda" => complete_driver(facts, Answer::Unknown, findings),
         Some(name) => {
             findings.extend(other_accelerator(facts, name));
             Answer::No
@@ -27,8 +28,24 @@ pub(super) fn judge(facts: &Facts, findings: &mut Vec<Finding>) -> Answer {
                     "libcuda.so.1 is installed, but Open MPI could not load it",
                 ));
             }
-            started(facts, findings).and(facts.engine.enabled.into())
+            started(facts, findings)
+                .and(facts.engine.enabled.into())
+                .and(complete_driver(facts, Answer::No, findings))
         }
+    }
+}
+
+/// Yes, unless the driver lacks a function that the engine calls.
+fn complete_driver(facts: &Facts, otherwise: Answer, findings: &mut Vec<Finding>) -> Answer {
+    match &facts.gpu.driver {
+        Driver::Loaded { path, missing, .. } if !missing.is_empty() => {
+            findings.push(Finding::new(
+                Code::DriverTooOld,
+                format!("{path} lacks {}", missing.join(", ")),
+            ));
+            otherwise
+        }
+        _ => Answer::Yes,
     }
 }
 

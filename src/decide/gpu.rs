@@ -37,32 +37,22 @@ pub fn missing_driver(facts: &Facts) -> Option<Finding> {
 fn faulty_driver(facts: &Facts) -> Option<Finding> {
     let Driver::Loaded {
         path,
-        state,
-        missing,
+        state: DriverState::Failed(code),
         ..
     } = &facts.gpu.driver
     else {
         return None;
     };
-    match state {
-        DriverState::Failed(code) if *code != INVALID_DEVICE => {
-            let meaning = match code {
-                35 | 803 | 804 => ": the library does not match the kernel module",
-                802 => ": the fabric manager is not running",
-                _ => "",
-            };
-            Some(Finding::new(
-                Code::DriverInitFailed,
-                format!("{path} fails to start with error {code}{meaning}"),
-            ))
-        }
-        _ => (!missing.is_empty()).then(|| {
-            Finding::new(
-                Code::DriverTooOld,
-                format!("{path} lacks {}", missing.join(", ")),
-            )
-        }),
-    }
+    let meaning = match *code {
+        INVALID_DEVICE => return None,
+        35 | 803 | 804 => ": the library does not match the kernel module",
+        802 => ": the fabric manager is not running",
+        _ => "",
+    };
+    Some(Finding::new(
+        Code::DriverInitFailed,
+        format!("{path} fails to start with error {code}{meaning}"),
+    ))
 }
 
 /// The driver's word where it has been initialised; else that of the device files.

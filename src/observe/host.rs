@@ -100,7 +100,17 @@ impl Host {
             pml_module_size,
         };
         let known = KNOWN_LAYOUTS.contains(&sizes) && seen == Some(pml_module_size);
-        (known && host.framework("ompi", "pml").is_some()).then_some(host)
+        let frameworks = [
+            ("opal", "btl"),
+            ("ompi", "pml"),
+            ("ompi", "coll"),
+            ("ompi", "osc"),
+        ];
+        (known
+            && frameworks
+                .iter()
+                .all(|(project, name)| host.framework(project, name).is_some()))
+        .then_some(host)
     }
 
     pub fn framework(&self, project: &str, name: &str) -> Option<NonNull<oca_framework>> {

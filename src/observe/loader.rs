@@ -85,6 +85,9 @@ pub fn global<T>(name: &CStr) -> Option<NonNull<T>> {
 }
 
 fn lookup<T>(handle: *mut c_void, name: &CStr) -> Option<NonNull<T>> {
+    if crate::guard::is_sabotaged(name.to_bytes()) {
+        return None;
+    }
     // SAFETY: the handle is live or the default one, and the name is terminated.
     let found = NonNull::new(unsafe { libc::dlsym(handle, name.as_ptr()) });
     if found.is_none() {

@@ -164,6 +164,7 @@ unsafe fn matched(context: *mut c_void, offer: Option<i32>) -> UcxMatch {
     } {
         Some(0) => UcxMatch::Nothing,
         Some(1) => UcxMatch::TransportOnly,
+        None if offer.is_some() => UcxMatch::TransportOnly,
         _ => UcxMatch::Device,
     }
 }
