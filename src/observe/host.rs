@@ -185,13 +185,16 @@ impl Host {
                 let info = read::<oca_process_info_5>(c"opal_process_info")?;
                 (info.node, info.local_peers, info.local_rank.into())
             };
+            let size = function::<oca_world_size_fn>(c"ompi_proc_world_size")?().max(1) as u32;
+            // A singleton of 5.0 counts itself as its own peer.
+            let local_size = local_peers.saturating_add(1).min(size);
             Some(Job {
                 host: text(node),
                 rank: self.process_name()?.rank,
-                size: function::<oca_world_size_fn>(c"ompi_proc_world_size")?().max(1) as u32,
+                size,
                 // A lone process may have been given no local rank.
-                local_rank: if local_peers == 0 { 0 } else { local_rank },
-                local_size: local_peers.saturating_add(1),
+                local_rank: if local_size == 1 { 0 } else { local_rank },
+                local_size,
                 thread_multiple: read::<u8>(c"ompi_mpi_thread_multiple")? != 0,
             })
         }

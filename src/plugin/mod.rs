@@ -94,9 +94,15 @@ const fn number(text: &str) -> c_int {
     }
 }
 
+/// The hook belongs to this library's own copy of the standard library, not to the program's.
+fn silence_panics() {
+    std::panic::set_hook(Box::new(|panic| tracing::error!("stepping aside: {panic}")));
+}
+
 /// Neither `register` nor `open` ever fails: a user may have named us in `hook`, and that would
 /// then stop the job.
 extern "C" fn register() -> c_int {
+    silence_panics();
     guarded("register", run::register);
     0
 }
@@ -116,6 +122,7 @@ extern "C" fn close() -> c_int {
 }
 
 extern "C" fn open_early() -> c_int {
+    silence_panics();
     guarded("open_early", run::open_early);
     OCA_ERR_NOT_AVAILABLE
 }

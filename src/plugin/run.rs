@@ -19,15 +19,9 @@ static WARNING_ALLOWED: Lazy<bool> = Lazy::new(|| Host::get().is_some_and(quiet:
 /// A program may use both Sessions and `MPI_Init`; it hears from us once.
 static HAS_SPOKEN: AtomicBool = AtomicBool::new(false);
 
-/// Open MPI keeps pointers to our variables' storage after it unloads a component, so we stay
-/// loaded. The panic hook is that of this library's own copy of the standard library.
-fn settle_in() -> Option<()> {
-    std::panic::set_hook(Box::new(|panic| tracing::error!("stepping aside: {panic}")));
-    loader::pin_self()
-}
-
+/// Open MPI keeps pointers to our variables' storage after it unloads a component, so we stay loaded.
 pub fn register() {
-    if settle_in().is_none() {
+    if loader::pin_self().is_none() {
         return;
     }
     options::register();
@@ -39,7 +33,7 @@ pub fn register() {
 }
 
 pub fn open_early() {
-    if settle_in().is_some()
+    if loader::pin_self().is_some()
         && Host::get().is_some_and(quiet::load_errors_are_coming)
         && quiet::hook_is_admitted() == Some(true)
     {

@@ -2,4 +2,9 @@
 
 pub mod support;
 
+mod component;
+mod crashes;
+mod faults;
+mod parameters;
+mod steps;
 mod test_bed;

@@ -1,0 +1,269 @@
+//! Whatever goes wrong in or around the plugin, the job finishes, and the answer is right or unknown.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+
+use crate::steps::{alone, assert_printed, on_both, together};
+use crate::support::{CONDA_4, CONDA_5, Job, plugin, root};
+
+/// Everything that the plugin can do is switched on.
+const BUSY: &str = "opal_cuda_support=1 mpi_display_cuda_support=1 mpi_require_cuda_support=1";
+
+/// The quoted names in the plugin's source that follow `opening`.
+fn names_after(opening: &str) -> Vec<String> {
+    let files = ["observe", "publish", "plugin"]
+        .into_iter()
+        .flat_map(|folder| fs::read_dir(root().join("src").join(folder)).unwrap());
+    let source: String = files
+        .filter_map(|file| fs::read_to_string(file.unwrap().path()).ok())
+        .collect();
+    let mut names: Vec<String> = source
+        .split(opening)
+        .skip(1)
+        .map(|rest| rest.split('"').next().unwrap().into())
+        .collect();
+    names.sort();
+    names.dedup();
+    names
+}
+
+/// Runs a healthy job once for each fault.
+fn survive(job: &mut Job, faults: &[String], steps: &str) {
+    for fault in faults {
+        job.set("OMPI_CUDA_AWARE_FAULT", fault);
+        let output = alone(job, steps);
+        let finished = output.status == 0 && output.stdout.ends_with("done\n");
+        assert!(
+            finished && !output.stdout.contains("false") && !output.stderr.contains("panic"),
+            "{fault}: {output}"
+        );
+    }
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "only debug builds inject faults")]
+fn a_panic_at_any_entry_point_stays_inside() {
+    let entry_points = names_after("guarded(\"");
+    assert!(entry_points.len() >= 10, "{entry_points:?}");
+    for mut job in on_both(BUSY) {
+        let session = job.build.name == CONDA_5;
+        survive(
+            &mut job,
+            &entry_points,
+            if session {
+                "session init info finalize session-finalize"
+            } else {
+                "init info finalize"
+            },
+        );
+        job.set("OMPI_CUDA_AWARE_FAULT", "pml_init");
+        assert_printed(alone(&job, "init info finalize"), "info=unknown");
+    }
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "only debug builds inject faults")]
+fn any_symbol_may_be_missing() {
+    let mut symbols = names_after("c\"");
+    symbols.retain(|name| {
+        name.contains('_')
+            && !name.starts_with("cu")
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    });
+    symbols.extend(
+        ["opal_btl", "ompi_pml", "ompi_coll", "ompi_osc"]
+            .map(|framework| format!("{framework}_base_framework")),
+    );
+    assert!(symbols.len() >= 40, "{symbols:?}");
+    let Some(mut job) = Job::new(CONDA_5, &format!("{BUSY} +ucx")) else {
+        return;
+    };
+    survive(&mut job, &symbols, "init info finalize");
+    symbols.retain(|name| name.starts_with("opal_"));
+    let Some(mut job) = Job::new(CONDA_4, BUSY) else {
+        return;
+    };
+    survive(&mut job, &symbols, "init info finalize");
+}
+
+#[test]
+fn on_a_version_that_it_does_not_know_it_steps_aside() {
+    for version in [
+        "Open MPI v9.0.0, package: x",
+        "Open MPI v5.1.0",
+        "IBM Spectrum MPI 10.4",
+        "",
+    ] {
+        for mut job in on_both("opal_cuda_support=1 mpi_require_cuda_support=1") {
+            job.set(
+                "LD_PRELOAD",
+                job.compile("tests/programs/future.c", &["-shared", "-fPIC"]),
+            );
+            job.set("LIBRARY_VERSION", version);
+            assert_printed(
+                alone(&job, "init t-init read t-finalize finalize"),
+                "read=0,unknown",
+            );
+        }
+    }
+}
+
+#[test]
+fn a_version_that_does_not_match_the_layout_is_not_trusted() {
+    for (build, version) in [(CONDA_4, "Open MPI v5.0.3"), (CONDA_5, "Open MPI v4.1.8")] {
+        let Some(mut job) = Job::new(build, "opal_cuda_support=1") else {
+            continue;
+        };
+        job.set(
+            "LD_PRELOAD",
+            job.compile("tests/programs/future.c", &["-shared", "-fPIC"]),
+        );
+        job.set("LIBRARY_VERSION", version);
+        assert_printed(
+            alone(&job, "init t-init read t-finalize finalize"),
+            "read=0,unknown",
+        );
+    }
+}
+
+#[test]
+fn a_stub_truncated_or_partial_driver_is_no_yes() {
+    for job in on_both("opal_cuda_support=1 +stub-driver") {
+        assert_printed(alone(&job, "init info finalize"), "info=false");
+    }
+    for mut job in on_both("opal_cuda_support=1 +gpu-without-driver") {
+        fs::write(
+            job.home().join("libcuda.so.1"),
+            &fs::read(plugin()).unwrap()[..40],
+        )
+        .unwrap();
+        job.set("LD_LIBRARY_PATH", job.home());
+        assert_printed(alone(&job, "init info finalize"), "info=false");
+    }
+    let Some(job) = Job::new(CONDA_5, "opal_cuda_support=1 +no-cuMemcpyAsync") else {
+        return;
+    };
+    let output = alone(&job, "init info finalize").expect_success();
+    assert!(!output.stdout.contains("true"), "{output}");
+}
+
+#[test]
+fn a_closed_or_broken_stderr_and_a_fork_do_no_harm() {
+    for job in on_both(&format!(
+        "{BUSY} hook_cuda_aware_verbose=100 mpi_warn_on_fork=0"
+    )) {
+        for first in ["close-stderr", "break-stderr"] {
+            assert_printed(
+                together(&job, &format!("{first} init fork info finalize")),
+                "child=fine info=true",
+            );
+        }
+    }
+}
+
+#[test]
+fn readers_on_many_threads_see_whole_values_while_mpi_starts() {
+    for job in on_both("opal_cuda_support=1") {
+        assert_printed(
+            alone(
+                &job,
+                "t-init start-readers init join-readers read t-finalize finalize",
+            ),
+            "readers=whole read=1,yes",
+        );
+    }
+}
+
+#[test]
+fn the_plugin_may_be_replaced_under_a_running_job() {
+    for job in on_both("opal_cuda_support=1 +no-plugin") {
+        fs::copy(
+            plugin(),
+            job.home()
+                .join(".openmpi/components/mca_hook_cuda_aware.so"),
+        )
+        .unwrap();
+        let replace = "'!echo other >new && mv new .openmpi/components/mca_hook_cuda_aware.so'";
+        assert_printed(
+            alone(
+                &job,
+                &format!("init {replace} t-init read t-finalize reduce-host finalize"),
+            ),
+            "read=1,yes",
+        );
+    }
+}
+
+#[test]
+fn long_and_non_utf8_values_are_harmless() {
+    for mut job in
+        on_both("opal_cuda_support=1 +ucx UCX_WARN_INVALID_CONFIG=n mpi_display_cuda_support=1")
+    {
+        let junk = [b"\xff\xfe\x1b".as_slice(), &[b'x'; 5000]].concat();
+        job.set(
+            "UCX_TLS",
+            OsStr::from_bytes(&[b"sm,self,", junk.as_slice()].concat()),
+        );
+        job.set(
+            "OMPI_MCA_coll",
+            OsStr::from_bytes(&[b"^cuda,", junk.as_slice()].concat()),
+        );
+        job.set(
+            "OMPI_MCA_mpi_warn_on_missing_cuda",
+            OsStr::from_bytes(&junk),
+        );
+        job.set(
+            "CUDA_VISIBLE_DEVICES",
+            OsStr::from_bytes(&[b"0,", junk.as_slice()].concat()),
+        );
+        assert_printed(
+            alone(&job, "init info t-init read t-finalize finalize"),
+            "info=false read=0,no",
+        );
+    }
+}
+
+#[test]
+fn valgrind_finds_no_error_or_leak_of_ours() {
+    if std::process::Command::new("valgrind")
+        .arg("--version")
+        .output()
+        .is_err()
+    {
+        return crate::support::skip("valgrind").unwrap_or(());
+    }
+    for job in on_both(&format!("{BUSY} pml=ob1 osc=^ucx --ranks=1")) {
+        let program = job.compile("tests/programs/steps.c", &[]);
+        let options = [
+            "--leak-check=full",
+            "--show-leak-kinds=definite",
+            "--num-callers=14",
+            "--fullpath-after=",
+            program.to_str().unwrap(),
+            "init",
+            "info",
+            "finalize",
+        ];
+        let output = job.mpirun("valgrind", &options).expect_success();
+        assert!(
+            output.stdout.contains("info=true") && output.stderr.contains("LEAK SUMMARY"),
+            "{output}"
+        );
+        let lines: Vec<&str> = output.stderr.lines().collect();
+        // What Open MPI's own functions lose or misread beneath one of our wrappers is not ours.
+        let beneath_wrapper = |report: &[&str]| {
+            report
+                .iter()
+                .find(|line| line.contains("/src/"))
+                .is_none_or(|line| line.contains("selection.rs"))
+        };
+        for report in lines.split(|line| line.ends_with("== ")).filter(|report| {
+            report
+                .iter()
+                .any(|line| line.contains("mca_hook_cuda_aware::"))
+        }) {
+            assert!(beneath_wrapper(report), "{}", report.join("\n"));
+        }
+    }
+}

@@ -1,0 +1,115 @@
+/* What the benchmarks run. Rank 0 prints NAME=NUMBER lines.
+ * Usage: cost init | self | pingpong | ask */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include <mpi-ext.h>
+
+static int rank;
+
+static double now(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return time.tv_sec * 1e9 + time.tv_nsec;
+}
+
+static void report(const char *name, double value)
+{
+    if (rank == 0) {
+        printf("%s=%f\n", name, value);
+    }
+}
+
+/* Reports the nanoseconds that one execution of the statement takes. */
+#define TIME(name, times, ...)                                   \
+    do {                                                         \
+        double start = now(CLOCK_MONOTONIC);                     \
+        for (int i = 0; i < (times); i++) {                      \
+            __VA_ARGS__;                                         \
+        }                                                        \
+        report(name, (now(CLOCK_MONOTONIC) - start) / (times));  \
+    } while (0)
+
+static double resident_kb(void)
+{
+    long size, resident = 0;
+    FILE *file = fopen("/proc/self/statm", "r");
+    if (file) {
+        resident = fscanf(file, "%ld %ld", &size, &resident) == 2 ? resident : 0;
+        fclose(file);
+    }
+    return resident * 4.0;
+}
+
+/* A rank that talks to itself never polls, so its instruction count is exact. */
+static void to_self(int times)
+{
+    char out[64] = {0}, in[64];
+    for (int i = 0; i < times; i++) {
+        MPI_Sendrecv(out, 64, MPI_CHAR, rank, 0, in, 64, MPI_CHAR, rank, 0, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
+    }
+}
+
+__attribute__((noinline)) void counted_messages(void)
+{
+    to_self(1000);
+}
+
+static void round_trip(int bytes)
+{
+    static char buffer[1 << 20];
+    for (int turn = 0; turn < 2; turn++) {
+        if (turn == rank) {
+            MPI_Send(buffer, bytes, MPI_CHAR, 1 - rank, 0, MPI_COMM_WORLD);
+        } else {
+            MPI_Recv(buffer, bytes, MPI_CHAR, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        }
+    }
+}
+
+static void ask(void)
+{
+    char value[16];
+    int found, level, index, count;
+    volatile int sink = 0;
+    MPI_T_cvar_handle handle;
+    TIME("mpix", 1000000, sink += MPIX_Query_cuda_support());
+    TIME("info", 1000000, MPI_Info_get(MPI_INFO_ENV, "mpi_runtime_cuda_support", 15, value, &found));
+    MPI_Query_thread(&level);
+    TIME("mpi_t_open", 1, MPI_T_init_thread(level, &level));
+    MPI_T_cvar_get_index("mpi_runtime_cuda_support", &index);
+    MPI_T_cvar_handle_alloc(index, NULL, &handle, &count);
+    TIME("mpi_t", 1000000, MPI_T_cvar_read(handle, &found));
+    MPI_T_cvar_handle_free(&handle);
+    MPI_T_finalize();
+}
+
+int main(int argc, char **argv)
+{
+    const char *mode = argc > 1 ? argv[1] : "init";
+    double wall = now(CLOCK_MONOTONIC), busy = now(CLOCK_THREAD_CPUTIME_ID);
+    MPI_Init(&argc, &argv);
+    wall = now(CLOCK_MONOTONIC) - wall;
+    busy = now(CLOCK_THREAD_CPUTIME_ID) - busy;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    report("init_wall", wall);
+    report("init_busy", busy);
+    report("resident_kb", resident_kb());
+    if (strcmp(mode, "self") == 0) {
+        to_self(100);
+        counted_messages();
+    } else if (strcmp(mode, "pingpong") == 0) {
+        TIME("warm_up", 1000, round_trip(8));
+        TIME("small", 50000, round_trip(8));
+        TIME("large", 300, round_trip(1 << 20));
+    } else if (strcmp(mode, "ask") == 0) {
+        ask();
+    }
+    MPI_Finalize();
+    return 0;
+}
