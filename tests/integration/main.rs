@@ -5,6 +5,7 @@ pub mod support;
 mod component;
 mod crashes;
 mod faults;
+mod layouts;
 mod parameters;
 mod steps;
 mod test_bed;

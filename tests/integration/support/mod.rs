@@ -21,7 +21,7 @@ use std::env;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-pub use build::{Build, CONDA_4, CONDA_5, DEBIAN};
+pub use build::{Build, CONDA_4, CONDA_5, DEBIAN, fetched};
 pub use driver::{DriverCall, has_real_gpu};
 pub use job::Job;
 pub use output::Output;
