@@ -7,5 +7,6 @@ mod crashes;
 mod faults;
 mod layouts;
 mod parameters;
+mod programs;
 mod steps;
 mod test_bed;
