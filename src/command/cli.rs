@@ -3,12 +3,20 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use anyhow::{Result, ensure};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use serde::{Deserialize, Serialize};
 
 /// Tells whether Open MPI really accepts CUDA device buffers, why not, and how to fix it
+///
+/// With no command, it starts a job of two ranks on this host with your environment, and reports
+/// on that. Started by mpirun or srun, it reports on that job, with hosts grouped by verdict.
 #[derive(Parser)]
-#[command(name = "ompi-cuda-info", version)]
+#[command(
+    name = "ompi-cuda-info",
+    version,
+    after_help = "Exit status: 0 supported, 1 not supported, 2 could not tell or bad usage."
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -17,9 +25,8 @@ pub struct Cli {
     #[arg(long, global = true, value_name = "DIR")]
     pub prefix: Option<PathBuf>,
 
-    /// Print one JSON object
-    #[arg(long, global = true)]
-    pub json: bool,
+    #[command(flatten)]
+    pub format: Format,
 
     /// Give up on a job that takes this long to start
     #[arg(long, global = true, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
@@ -29,7 +36,18 @@ pub struct Cli {
     pub application: Application,
 }
 
-/// How the application starts MPI, which changes the answer.
+#[derive(Args, Clone, Copy)]
+pub struct Format {
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+
+    /// Show every finding and PML in full; with --json, add all that was observed
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+// How the application starts MPI, which changes the answer.
 #[derive(Args, Clone, Serialize, Deserialize)]
 pub struct Application {
     /// The thread level that the application asks for (mpi4py: multiple)
@@ -60,9 +78,13 @@ pub struct Application {
 /// In the order of MPI's constants.
 #[derive(Clone, Copy, ValueEnum, Serialize, Deserialize)]
 pub enum ThreadLevel {
+    #[value(alias = "mpi_thread_single")]
     Single,
+    #[value(alias = "mpi_thread_funneled")]
     Funneled,
+    #[value(alias = "mpi_thread_serialized")]
     Serialized,
+    #[value(alias = "mpi_thread_multiple")]
     Multiple,
 }
 
@@ -76,6 +98,17 @@ pub enum ContextTime {
 pub enum Command {
     /// Try each class of operations on device memory, and compare with the prediction
     Verify(VerifyOptions),
+    /// Print the page of a finding, or with no CODE the list
+    Explain { code: Option<String> },
+    /// Print shell exports that give the answer to MPI.jl, mpi4jax, Tpetra, PETSc and GROMACS
+    Env,
+    /// Install the plugin: in Open MPI's component folder if you may write there, else as with --user
+    Install(Destination),
+    /// Remove the plugin from where `install` with the same options puts it
+    Uninstall(Destination),
+    /// Write the plugin, the man pages and the shell completions under FOLDER
+    #[command(hide = true)]
+    PackageFiles { folder: PathBuf },
     #[command(hide = true)]
     Rank { socket: String },
 }
@@ -83,7 +116,7 @@ pub enum Command {
 #[derive(Args)]
 pub struct VerifyOptions {
     /// How many ranks to start on this host
-    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u16).range(2..=256))]
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u16).range(crate::transfer::RANKS))]
     pub ranks: u16,
 
     /// Also try calls outside the classes that are known to fail in some working setups
@@ -99,20 +132,48 @@ pub struct VerifyOptions {
     pub hang_after: Duration,
 }
 
+#[derive(Args)]
+pub struct Destination {
+    /// Use ~/.openmpi/components, where every Open MPI that you run looks
+    #[arg(long, conflicts_with = "prefix")]
+    pub user: bool,
+
+    /// Put DIR in front of the folder's path, to stage a package
+    #[arg(long, value_name = "DIR")]
+    pub destdir: Option<PathBuf>,
+}
+
 impl Application {
-    /// The `--mca` settings as variables, and ours that keep an installed plugin from stopping or addressing the job.
+    pub fn check(&self) -> Result<()> {
+        for name in self.mca.iter().step_by(2).map(|name| name.trim()) {
+            let valid =
+                !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            ensure!(
+                valid,
+                "--mca takes NAME VALUE, and {name:?} is not the name of an MCA parameter"
+            );
+        }
+        Ok(())
+    }
+
+    /// The `--mca` settings as variables, then ours that keep an installed plugin from stopping or addressing the job.
     pub fn environment(&self) -> impl Iterator<Item = (String, &str)> {
+        // The override file may fix either `hook` or the other three.
         let quiet = [
-            "mpi_require_cuda_support",
-            "mpi_display_cuda_support",
-            "mpi_warn_on_missing_cuda",
+            ("hook", "^cuda_aware"),
+            ("mpi_require_cuda_support", "false"),
+            ("mpi_display_cuda_support", "false"),
+            ("mpi_warn_on_missing_cuda", "false"),
+            ("mca_base_suppress_override_warning", "1"),
         ];
-        let given = self
-            .mca
-            .chunks_exact(2)
-            .map(|pair| (pair[0].trim(), pair[1].as_str()));
+        let given = self.mca.chunks_exact(2).map(|pair| {
+            (
+                pair[0].trim().trim_start_matches("OMPI_MCA_"),
+                pair[1].as_str(),
+            )
+        });
         given
-            .chain(quiet.map(|name| (name, "false")))
+            .chain(quiet)
             .map(|(name, value)| (format!("OMPI_MCA_{name}"), value))
     }
 }

@@ -1,50 +1,74 @@
 //! `ompi-cuda-info`: whether Open MPI really accepts CUDA device buffers, why not, and what to type.
 
 mod cli;
+mod explain;
+mod exports;
+mod install;
 mod interrupt;
 mod job;
+mod launcher;
 mod open_mpi;
+mod package_files;
 mod rank;
+mod report;
+mod survey;
 mod terminal;
 mod transfer;
 mod verify;
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Parser;
 
 use cli::{Cli, Command};
-
-#[derive(Clone, Copy, PartialEq, serde::Serialize, strum::Display, strum::EnumIter)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-enum Class {
-    P2p,
-    Datatype,
-    Coll,
-    Reduce,
-    Ireduce,
-    Rma,
-    Accumulate,
-    Io,
-}
+use survey::Survey;
 
 fn main() -> ExitCode {
-    let result = run(&Cli::parse());
+    let cli = Cli::parse();
+    let result = run(&cli);
     interrupt::deliver();
-    result.unwrap_or_else(|error| {
-        terminal::complain(&format!("{error:#}"));
-        ExitCode::from(2)
-    })
+    ExitCode::from(result.unwrap_or_else(|error| fail(&cli, &format!("{error:#}"))))
 }
 
-fn run(cli: &Cli) -> Result<ExitCode> {
-    match cli.command.as_ref().context("name a subcommand")? {
-        Command::Rank { socket } => rank::serve(socket).map(|()| ExitCode::SUCCESS),
-        Command::Verify(options) => {
-            interrupt::defer()?;
-            verify::run(cli, options)
+/// Gives the exit status.
+fn run(cli: &Cli) -> Result<u8> {
+    cli.application.check()?;
+    let prefix = cli.prefix.as_deref();
+    match &cli.command {
+        None => return with_survey(cli, |survey| report::print(survey, cli.format)),
+        Some(Command::Env) => {
+            return with_survey(cli, |survey| exports::print(survey.verdict.support()));
         }
+        Some(Command::Verify(options)) => return verify::run(cli, options),
+        Some(Command::Explain { code }) => explain::print(code.as_deref(), cli.format.json)?,
+        Some(Command::Install(destination)) => install::install(prefix, destination)?,
+        Some(Command::Uninstall(destination)) => install::uninstall(prefix, destination)?,
+        Some(Command::PackageFiles { folder }) => package_files::write(folder)?,
+        Some(Command::Rank { socket }) => rank::serve(socket)?,
     }
+    Ok(0)
+}
+
+fn with_survey(cli: &Cli, present: impl FnOnce(&Survey) -> Result<u8>) -> Result<u8> {
+    match launcher::place() {
+        Some(place) => survey::joined::survey(cli, place, present),
+        None => present(&survey::local::survey(cli)?),
+    }
+}
+
+fn fail(cli: &Cli, error: &str) -> u8 {
+    let rank = launcher::place().map(|place| place.rank);
+    // The ranks of one host share their troubles.
+    if rank.is_none() || launcher::local_rank() == 0 {
+        terminal::complain(error);
+    }
+    if cli.format.json && rank.unwrap_or(0) == 0 {
+        let _ = match cli.command {
+            None => terminal::print_json(&report::json::failure(error)),
+            Some(Command::Verify(_)) => terminal::print_json(&verify::failure_json(error)),
+            _ => Ok(()),
+        };
+    }
+    2
 }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use crate::{launcher, terminal};
+
 /// The same in every Open MPI from 3.0 to 5.0.
 const LIBRARY: &str = "libmpi.so.40";
 
@@ -62,10 +64,38 @@ impl OpenMpi {
         Ok(Self { mpirun, library })
     }
 
-    /// Another installation's library, which `LD_LIBRARY_PATH` offers to programs before this one's.
-    pub fn rival_library(&self) -> Option<PathBuf> {
-        on_library_path()
-            .filter(|other| other.canonicalize().ok() != self.library.canonicalize().ok())
+    /// Like [`Self::find`], for starting a job, with a warning if programs may get another library.
+    pub fn find_for_job(prefix: Option<&Path>) -> Result<Self> {
+        let open_mpi = Self::find(prefix)?;
+        if let Some(other) = on_library_path()
+            .filter(|other| other.canonicalize().ok() != open_mpi.library.canonicalize().ok())
+        {
+            terminal::warn(&format!(
+                "LD_LIBRARY_PATH offers programs {}, from another installation than {}. \
+                 The answer is for the library that belongs to that mpirun",
+                other.display(),
+                open_mpi.mpirun.display()
+            ));
+        }
+        Ok(open_mpi)
+    }
+}
+
+/// The library for a rank of someone else's job: that of its launcher, which need not be on `PATH`.
+pub fn library_for_rank(prefix: Option<&Path>) -> Result<PathBuf> {
+    let announced = || {
+        Some(Path::new(&env::var_os("OMPI_LIBDIR_LOC")?).join(LIBRARY)).filter(|path| path.exists())
+    };
+    let of_launcher = || find_beside(&launcher::program()?, LIBRARY);
+    match (
+        prefix,
+        OpenMpi::find(prefix).map(|open_mpi| open_mpi.library),
+    ) {
+        (Some(_), found) => found,
+        (None, found) => announced()
+            .or_else(of_launcher)
+            .map_or(found, Ok)
+            .or_else(|error| on_library_path().ok_or(error)),
     }
 }
 

@@ -2,22 +2,79 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
+use mca_hook_cuda_aware::decide::Answer;
+use mca_hook_cuda_aware::render::printable;
+
+use crate::launcher;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+
+pub fn colour(answer: Answer) -> Style {
+    match answer {
+        Answer::Yes => AnsiColor::Green.on_default(),
+        Answer::No => AnsiColor::Red.on_default(),
+        Answer::Unknown => AnsiColor::Yellow.on_default(),
+    }
+}
+
+/// `mpirun` gives its ranks a terminal of its own, wherever their output then goes.
+fn is_forwarded() -> bool {
+    launcher::place().is_some()
+}
+
+/// Prints text for people. Its colours are dropped unless they are wanted.
+pub fn print(text: &str) -> Result<()> {
+    let colours = if is_forwarded() {
+        ColorChoice::Never
+    } else {
+        ColorChoice::Auto
+    };
+    write_out(AutoStream::new(io::stdout(), colours), text.as_bytes())
+}
+
+/// Prints exactly these bytes, for a program to read.
+pub fn print_raw(bytes: &[u8]) -> Result<()> {
+    write_out(io::stdout(), bytes)
+}
+
+pub fn print_json(value: &serde_json::Value) -> Result<()> {
+    print_raw(format!("{value:#}\n").as_bytes())
+}
 
 /// A reader that has closed the pipe has seen all it wants, and the exit status still counts.
-pub fn print(text: &str) -> Result<()> {
-    let mut stdout = anstream::stdout();
-    match stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
-    {
+fn write_out(mut out: impl Write, bytes: &[u8]) -> Result<()> {
+    match out.write_all(bytes).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
     }
 }
 
+/// Breaks a line of prose between words to fit the terminal; leaves it whole for any other reader.
+pub fn wrap(line: &str, hanging_indent: usize) -> String {
+    match rustix::termios::tcgetwinsize(io::stdout()) {
+        Ok(size) if size.ws_col >= 40 && !is_forwarded() => {
+            let indent = " ".repeat(hanging_indent);
+            let options = textwrap::Options::new(size.ws_col.min(100).into())
+                .subsequent_indent(&indent)
+                .word_splitter(textwrap::WordSplitter::NoHyphenation)
+                .break_words(false);
+            textwrap::fill(line, options) + "\n"
+        }
+        _ => format!("{line}\n"),
+    }
+}
+
 pub fn complain(text: &str) {
-    let _ = writeln!(anstream::stderr(), "ompi-cuda-info: {text}");
+    let lines: Vec<_> = text.lines().map(printable).collect();
+    let _ = io::stderr().write_all(format!("ompi-cuda-info: {}\n", lines.join("\n")).as_bytes());
+}
+
+pub fn warn(text: &str) {
+    complain(&format!("warning: {text}"));
 }
 
 /// One line on standard error that is rewritten in place, and erased when this is dropped.
@@ -28,7 +85,7 @@ pub struct Progress {
 
 impl Progress {
     pub fn show(&mut self, text: &str) {
-        if io::stderr().is_terminal() {
+        if io::stderr().is_terminal() && !is_forwarded() {
             let _ = write!(io::stderr(), "\r{text:<0$}\r", self.width);
             self.width = text.len();
         }

@@ -2,6 +2,7 @@
 
 pub mod support;
 
+mod command;
 mod component;
 mod crashes;
 mod faults;

@@ -3,8 +3,8 @@
 //! Ranks report over a socket rather than through MPI or `mpirun`, which are what may break.
 
 mod mpirun;
-mod output;
-mod patience;
+pub mod output;
+pub mod patience;
 pub mod protocol;
 
 use std::collections::VecDeque;
@@ -21,11 +21,12 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::net::sockopt::socket_peercred;
 use rustix::process::{Pid, Signal, geteuid, kill_process, kill_process_group};
 
+use crate::cli::Application;
 use crate::interrupt;
 use crate::open_mpi::OpenMpi;
 use output::Output;
 use patience::Patience;
-use protocol::{Event, Order};
+use protocol::{Event, Order, Task};
 
 const TICK: Duration = Duration::from_millis(50);
 
@@ -34,10 +35,10 @@ const GRACE: Duration = Duration::from_secs(3);
 
 pub struct Launch<'a> {
     pub open_mpi: &'a OpenMpi,
+    pub application: &'a Application,
     pub ranks: u16,
     /// Whether waiting ranks give up their core, which costs latency but suits a crowded machine.
     pub share_cores: bool,
-    pub order: Order,
 }
 
 pub enum News {
@@ -66,15 +67,22 @@ pub struct Job {
     order: Vec<u8>,
     size: usize,
     ranks: Vec<Rank>,
+    /// Whether a rank has reported, which none does before `MPI_Init` ends.
+    past_init: bool,
     news: VecDeque<News>,
     output: Output,
 }
 
 impl Job {
-    pub fn start(launch: &Launch) -> Result<Self> {
+    pub fn start(launch: &Launch, task: Task) -> Result<Self> {
+        interrupt::defer()?;
         let socket = format!("ompi-cuda-info-{:016x}", RandomState::new().hash_one(()));
         let listener = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&socket)?)?;
-        let mut order = serde_json::to_vec(&launch.order)?;
+        let mut order = serde_json::to_vec(&Order {
+            library: launch.open_mpi.library.clone().into(),
+            application: launch.application.clone(),
+            task,
+        })?;
         order.push(b'\n');
         let (pipe, writer) = io::pipe()?;
         let mpirun = mpirun::command(launch, &socket)?
@@ -89,6 +97,7 @@ impl Job {
             order,
             size: launch.ranks.into(),
             ranks: Vec::new(),
+            past_init: false,
             news: VecDeque::new(),
             output: Output::default(),
         })
@@ -129,24 +138,20 @@ impl Job {
 
     /// Ends a job that has not come as far as its task, and says why.
     pub fn failure(self, news: News, limit: Duration) -> anyhow::Error {
-        let stage = if self.ranks.is_empty() {
-            "mpirun"
-        } else {
-            "MPI_Init"
+        let stage = match (self.ranks.is_empty(), self.past_init) {
+            (true, _) => "mpirun",
+            (false, false) => "MPI_Init",
+            (false, true) => "the job",
         };
-        let excerpt = self.stop().excerpt();
-        let mut message = match news {
-            News::Event(_, Event::Refused(why) | Event::NoDevice(why)) => return anyhow!(why),
-            News::Hung => format!(
-                "{stage} hung: nothing happened for {} s (see --timeout)",
-                limit.as_secs_f64()
-            ),
-            _ => format!("{stage} failed"),
-        };
-        if !excerpt.is_empty() {
-            message += &format!(". It printed:\n  {}", excerpt.join("\n  "));
+        let so_far = self.output.quotation();
+        let printed = self.stop().quotation();
+        match news {
+            News::Event(_, Event::Refused(why)) => anyhow!(why),
+            News::Hung => {
+                anyhow!("{stage} hung: nothing happened for {limit:?} (see --timeout){so_far}")
+            }
+            _ => anyhow!("{stage} failed{printed}"),
         }
-        anyhow!(message)
     }
 
     fn finished(&self) -> bool {
@@ -214,6 +219,7 @@ impl Job {
         let rank = &mut self.ranks[index];
         rank.unread.extend(read_some(&mut rank.stream));
         while let Some(end) = rank.unread.iter().position(|&byte| byte == b'\n') {
+            self.past_init = true;
             let line: Vec<_> = rank.unread.drain(..=end).collect();
             match serde_json::from_slice(&line).context("a rank sent a garbled report")? {
                 Event::Done => rank.done = true,

@@ -20,15 +20,24 @@ const ALLOCATION: [&str; 7] = [
     "PE_HOSTFILE",
 ];
 
-/// Settings of the launcher alone, under Open MPI 4's names and PRRTE's.
-const LAUNCHER: [(&str, &str); 4] = [
-    // By default it waits a second between each signal to ranks that have ended early.
+/// How a job starts and ends, under Open MPI 4's names and PRRTE's. None of it bears on the answer.
+const LAUNCHER: [(&str, &str); 5] = [
+    // A rank that aborts at once often dies before its explanation has reached mpirun.
+    ("OMPI_MCA_opal_abort_delay", "1"),
+    // By default mpirun waits a second between each signal to ranks that have ended early.
     ("OMPI_MCA_odls_base_sigkill_timeout", "0"),
     ("PRTE_MCA_odls_base_sigkill_timeout", "0"),
     // It refuses to start without a remote shell, which containers lack and this job never uses.
     ("OMPI_MCA_plm_rsh_agent", "/bin/false"),
     ("PRTE_MCA_plm_ssh_agent", "/bin/false"),
 ];
+
+/// Whether a variable describes the allocation, or the job step that we were started in.
+fn is_of_another_job(name: &str) -> bool {
+    let of_pmix =
+        name.starts_with("PMIX_") && !name.starts_with("PMIX_MCA_") && !name.ends_with("_PREFIX");
+    of_pmix || name.starts_with("PMI_") || ALLOCATION.contains(&name)
+}
 
 pub fn command(launch: &Launch, socket: &str) -> Result<Command> {
     let ranks = launch.ranks;
@@ -55,13 +64,13 @@ pub fn command(launch: &Launch, socket: &str) -> Result<Command> {
         .stdin(Stdio::null())
         // Ctrl-C must reach only us: mpirun's own way of stopping takes seconds and prints advice.
         .process_group(0);
-    for name in ALLOCATION {
+    for (name, _) in env::vars_os().filter(|(name, _)| is_of_another_job(&name.to_string_lossy())) {
         command.env_remove(name);
     }
     if launch.share_cores {
         command.env("OMPI_MCA_mpi_yield_when_idle", "1");
     }
-    command.envs(launch.order.application.environment());
+    command.envs(launch.application.environment());
     // SAFETY: the closure makes one system call, and neither allocates nor takes a lock.
     unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::TERM))?)) };
     Ok(command)

@@ -4,6 +4,30 @@ use std::collections::HashMap;
 
 const KEPT_BYTES: usize = 32 * 1024;
 const EXCERPT_LINES: usize = 12;
+const EXCERPT_WIDTH: usize = 400;
+
+/// Open MPI frames each message with these.
+const RULE: &str = "--------------------------------------------------------------------------";
+
+/// What Open MPI prints after every failure, whatever the cause.
+const STOCK_BOXES: [&str; 2] = [
+    "Per user-direction",
+    "detected that one or more processes exited",
+];
+const STOCK_LINES: [&str; 11] = [
+    "*** reported by process",
+    "*** Unknown error",
+    "seconds before aborting",
+    "_ERROR_LOG: ",
+    "*** An error occurred in MPI_Init",
+    "*** on a NULL communicator",
+    "*** MPI_ERRORS_ARE_FATAL",
+    "***    and ",
+    "Local abort before MPI_INIT",
+    "sent help message",
+    "orte_base_help_aggregate",
+];
+const PREAMBLE_END: &str = "developer):";
 
 /// A line printed this often without any progress comes from a loop that retries for ever.
 const LOOP_LINES: usize = 10_000;
@@ -43,18 +67,34 @@ impl Output {
         String::from_utf8_lossy(&self.start).replace('\0', "")
     }
 
-    /// The first lines that say something, without Open MPI's rules and repeats.
+    /// The first lines that say something, without Open MPI's rules, repeats and stock phrases.
     pub fn excerpt(&self) -> Vec<String> {
+        let text = self.text();
+        let telling = text
+            .split(RULE)
+            .filter(|part| !STOCK_BOXES.iter().any(|phrase| part.contains(phrase)))
+            .map(|part| part.rsplit(PREAMBLE_END).next().unwrap_or(part))
+            .flat_map(str::lines)
+            .map(str::trim)
+            .filter(|line| {
+                line.contains(char::is_alphanumeric)
+                    && !STOCK_LINES.iter().any(|phrase| line.contains(phrase))
+            });
         let mut lines = Vec::new();
-        for line in self.text().lines().map(|line| line.trim().to_owned()) {
-            if line.contains(char::is_alphanumeric)
-                && !lines.contains(&line)
-                && lines.len() < EXCERPT_LINES
-            {
+        for line in telling.map(|line| line.chars().take(EXCERPT_WIDTH).collect()) {
+            if !lines.contains(&line) && lines.len() < EXCERPT_LINES {
                 lines.push(line);
             }
         }
         lines
+    }
+
+    /// The excerpt as the end of a message; empty if nothing was printed.
+    pub fn quotation(&self) -> String {
+        match self.excerpt().join("\n  ") {
+            lines if lines.is_empty() => lines,
+            lines => format!(". It printed:\n  {lines}"),
+        }
     }
 }
 

@@ -22,6 +22,11 @@ impl Patience {
         }
     }
 
+    /// The longest that a wait with this limit can take.
+    pub fn longest(limit: Duration) -> Duration {
+        limit * MOST_STRETCH
+    }
+
     /// Whether every one of `processes` has had `limit` to itself, running or asleep.
     pub fn exhausted(&mut self, limit: Duration, processes: impl Iterator<Item = Pid>) -> bool {
         let mut longest_queue = Duration::ZERO;
@@ -37,7 +42,7 @@ impl Patience {
 }
 
 fn is_hang(elapsed: Duration, queued: Duration, limit: Duration) -> bool {
-    elapsed.saturating_sub(queued) > limit || elapsed > limit * MOST_STRETCH
+    elapsed.saturating_sub(queued) > limit || elapsed > Patience::longest(limit)
 }
 
 fn time_queued(process: Pid) -> Option<Duration> {

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use serde::{Deserialize, Serialize};
 
 use crate::cli::Application;
+use crate::survey::Observation;
 use crate::transfer::bandwidth::Bandwidth;
 
 /// Sent to each rank when it connects.
@@ -17,6 +18,8 @@ pub struct Order {
 
 #[derive(Serialize, Deserialize)]
 pub enum Task {
+    /// Only send the observation.
+    Observe,
     /// Run these entries of the table of checks, with files in `scratch`.
     Verify {
         checks: Vec<usize>,
@@ -30,6 +33,10 @@ pub enum Task {
 pub enum Event {
     /// The rank cannot do its task at all.
     Refused(String),
+    /// What the rank has seen of its MPI. A later one is more complete.
+    Observed(Box<Observation>),
+    /// The same, when `MPI_Init` is about to abort.
+    Aborting(Box<Observation>),
     /// MPI is up, but there is no device memory to try it on.
     NoDevice(String),
     /// The rank starts a check with blocks of this size.
@@ -39,14 +46,16 @@ pub enum Event {
     },
     /// The rank's current check has failed.
     Failed(String),
-    /// The rank's current check cannot be tried.
-    Skipped(String),
+    /// It has failed with an error, after which the rank cannot go on.
+    Errored(String),
+    /// The library lacks the call of the rank's current check.
+    Absent,
     /// Host code has read or written the device buffer in the rank's current check.
     Touched,
     /// Every rank has passed this check at every size.
     Passed(usize),
-    /// The rank is still making headway.
-    Working,
+    /// The rank starts one of the timings.
+    Timing,
     Timed(Bandwidth),
     /// The rank has ended on this signal.
     Crashed(i32),

@@ -6,8 +6,7 @@
 
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use crate::job::protocol::Event;
 
@@ -16,15 +15,15 @@ use super::link;
 /// Linux's `si_code` for an address that is mapped but not accessible.
 const SEGV_ACCERR: c_int = 2;
 
-static DEVICE_PAGES: OnceLock<Range<usize>> = OnceLock::new();
+/// The start and the end of the device buffer's pages.
+static DEVICE_PAGES: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
 static OPENED: AtomicBool = AtomicBool::new(false);
 
 /// Replaces the handlers of Open MPI and UCX, whose backtraces take long and tell nothing new.
 pub fn catch(device_memory: Range<usize>) {
     let page = rustix::param::page_size();
-    DEVICE_PAGES.get_or_init(|| {
-        device_memory.start / page * page..device_memory.end.next_multiple_of(page)
-    });
+    DEVICE_PAGES[0].store(device_memory.start / page * page, Ordering::SeqCst);
+    DEVICE_PAGES[1].store(device_memory.end.next_multiple_of(page), Ordering::SeqCst);
     for signal in [
         libc::SIGSEGV,
         libc::SIGBUS,
@@ -46,8 +45,8 @@ pub fn catch(device_memory: Range<usize>) {
 /// Whether host code has touched the device buffer since the last call. Makes it inaccessible again.
 pub fn take_touched() -> bool {
     let touched = OPENED.swap(false, Ordering::SeqCst);
-    if touched && let Some(pages) = DEVICE_PAGES.get() {
-        protect(pages, libc::PROT_NONE);
+    if touched {
+        protect(libc::PROT_NONE);
     }
     touched
 }
@@ -55,21 +54,22 @@ pub fn take_touched() -> bool {
 extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, _context: *mut c_void) {
     // SAFETY: the kernel passes a valid `siginfo_t`; the address is only compared.
     let (code, address) = unsafe { ((*info).si_code, (*info).si_addr() as usize) };
-    if (signal, code) == (libc::SIGSEGV, SEGV_ACCERR)
-        && let Some(pages) = DEVICE_PAGES.get().filter(|pages| pages.contains(&address))
-    {
+    if (signal, code) == (libc::SIGSEGV, SEGV_ACCERR) && device_pages().contains(&address) {
         link::send_from_signal_handler(&Event::Touched);
-        if !OPENED.swap(true, Ordering::SeqCst)
-            && protect(pages, libc::PROT_READ | libc::PROT_WRITE)
-        {
+        if !OPENED.swap(true, Ordering::SeqCst) && protect(libc::PROT_READ | libc::PROT_WRITE) {
             return;
         }
     }
     link::send_from_signal_handler(&Event::Crashed(signal));
-    signal_hook::low_level::exit(1);
+    link::give_up();
 }
 
-fn protect(pages: &Range<usize>, access: c_int) -> bool {
+fn device_pages() -> Range<usize> {
+    DEVICE_PAGES[0].load(Ordering::SeqCst)..DEVICE_PAGES[1].load(Ordering::SeqCst)
+}
+
+fn protect(access: c_int) -> bool {
+    let pages = device_pages();
     // SAFETY: the pages are the host's view of our own device buffer, which no Rust reference covers.
     unsafe { libc::mprotect(pages.start as *mut c_void, pages.len(), access) == 0 }
 }

@@ -1,12 +1,15 @@
 //! The few driver calls that a rank needs: a context, device memory and copies.
 
-use std::ffi::{c_int, c_uint, c_void};
+use std::ffi::{OsStr, c_int, c_uint, c_void};
+use std::os::unix::ffi::OsStrExt;
 use std::ptr;
 
 use anyhow::{Context, Result, ensure};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
+use mca_hook_cuda_aware::observe::cuda::LIBRARY;
 
 use super::functions::functions;
+use crate::launcher;
 
 functions! {
     struct Driver {
@@ -62,14 +65,22 @@ impl Gpu {
     /// Spreads the ranks of a host over its GPUs, as applications do.
     pub fn open() -> Result<Self> {
         // SAFETY: the CUDA driver's initialisers are safe to run in any process.
-        let library = unsafe { Library::open(Some("libcuda.so.1"), RTLD_NOW | RTLD_GLOBAL) }
-            .context("no CUDA driver")?;
+        let library = unsafe {
+            Library::open(
+                Some(OsStr::from_bytes(LIBRARY.to_bytes())),
+                RTLD_NOW | RTLD_GLOBAL,
+            )
+        }
+        .context("no CUDA driver")?;
         let driver = Driver::find(Box::leak(Box::new(library)))?;
         let (mut count, mut device, mut context) = (0, 0, ptr::null_mut());
         cuda!(driver, cuInit(0));
         cuda!(driver, cuDeviceGetCount(&mut count));
         ensure!(count > 0, "the CUDA driver sees no GPU");
-        cuda!(driver, cuDeviceGet(&mut device, local_rank() % count));
+        cuda!(
+            driver,
+            cuDeviceGet(&mut device, launcher::local_rank() % count)
+        );
         cuda!(driver, cuDevicePrimaryCtxRetain(&mut context, device));
         cuda!(driver, cuCtxSetCurrent(context));
         Ok(Self(driver))
@@ -100,11 +111,4 @@ impl Gpu {
         );
         Ok(())
     }
-}
-
-fn local_rank() -> c_int {
-    ["OMPI_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"]
-        .iter()
-        .find_map(|name| std::env::var(name).ok()?.parse().ok())
-        .unwrap_or(0)
 }

@@ -5,6 +5,7 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
 use std::sync::OnceLock;
 use std::thread;
+use std::time::Duration;
 
 use anyhow::Result;
 use signal_hook::low_level::exit;
@@ -12,6 +13,9 @@ use signal_hook::low_level::exit;
 use crate::job::protocol::{Event, Order};
 
 static LINK: OnceLock<UnixStream> = OnceLock::new();
+
+/// How long a rank outlives its failure, so that the launcher does not end the job before it is reported.
+static LINGER: OnceLock<Duration> = OnceLock::new();
 
 /// Takes the order. From then on the rank ends when the command hangs up, even if stuck in MPI.
 pub fn connect(socket: &str) -> Result<Order> {
@@ -24,6 +28,20 @@ pub fn connect(socket: &str) -> Result<Order> {
         exit(1);
     });
     Ok(serde_json::from_str(&order)?)
+}
+
+/// For a rank of someone else's job, where only rank 0 has a listener: one of its own threads.
+pub fn attach(stream: Option<UnixStream>, linger: Duration) {
+    LINGER.get_or_init(|| linger);
+    if let Some(stream) = stream {
+        LINK.get_or_init(|| stream);
+    }
+}
+
+/// Ends a rank that cannot go on. Safe in a signal handler.
+pub fn give_up() -> ! {
+    thread::sleep(LINGER.get().copied().unwrap_or_default());
+    exit(1)
 }
 
 pub fn send(event: &Event) {

@@ -6,13 +6,16 @@ pub mod gpu;
 pub mod link;
 pub mod mpi;
 
+use std::cell::OnceCell;
 use std::path::Path;
 
 use anyhow::Result;
+use mca_hook_cuda_aware::observe;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
 use crate::cli::{Application, ContextTime};
 use crate::job::protocol::{Event, Order, Task};
+use crate::survey::Observation;
 use crate::transfer;
 use gpu::Gpu;
 use mpi::Mpi;
@@ -28,33 +31,81 @@ pub fn serve(socket: &str) -> Result<()> {
 }
 
 fn obey(order: &Order) -> Result<()> {
-    let (mpi, gpu) = start(Path::new(&order.library), &order.application)?;
-    if let Err(error) = &gpu {
-        link::send(&Event::NoDevice(format!("{error:#}")));
-    }
-    if let (false, Ok(gpu)) = (mpi.any(gpu.is_err())?, &gpu) {
-        match &order.task {
-            Task::Verify { checks, scratch } => {
-                transfer::run(&mpi, gpu, checks, Path::new(scratch))?
+    let aborting = |observation| link::send(&Event::Aborting(Box::new(observation)));
+    let mut rank = Rank::start(Path::new(&order.library), &order.application, aborting)?;
+    match &order.task {
+        Task::Observe => {}
+        Task::Verify { checks, scratch } => {
+            // The checks may end the job. Investigating first could load libraries that change their results.
+            link::send(&Event::Observed(Box::new(rank.observation.clone())));
+            if let Some(gpu) = rank.gpu()? {
+                transfer::run(&rank.mpi, gpu, checks, Path::new(scratch))?;
             }
-            Task::Bandwidth { direct } => transfer::bandwidth::run(&mpi, gpu, *direct)?,
+        }
+        Task::Bandwidth { direct } => {
+            if let Some(gpu) = rank.gpu()? {
+                transfer::bandwidth::run(&rank.mpi, gpu, *direct)?;
+            }
         }
     }
+    observe::investigate(&mut rank.observation.facts);
+    link::send(&Event::Observed(Box::new(rank.observation)));
     link::send(&Event::Done);
-    mpi.finalize()
+    rank.mpi.finalize()
 }
 
-/// Starts MPI and CUDA in the order that the application would.
-fn start(library: &Path, application: &Application) -> Result<(Mpi, Result<Gpu>)> {
-    setrlimit(
-        Resource::Core,
-        Rlimit {
-            current: Some(0),
-            maximum: Some(0),
-        },
-    )?;
-    let mut mpi = Mpi::load(library)?;
-    let early = (application.context == ContextTime::Before).then(Gpu::open);
-    mpi.init(application.thread_level)?;
-    Ok((mpi, early.unwrap_or_else(Gpu::open)))
+pub struct Rank {
+    pub mpi: Mpi,
+    /// As it was right after `MPI_Init`, and not yet investigated.
+    pub observation: Observation,
+    /// Empty until the application would have made its context.
+    gpu: OnceCell<Result<Gpu>>,
+}
+
+impl Rank {
+    /// Starts MPI and CUDA in the order that the application would. Calls `aborting` if no PML can run.
+    pub fn start(
+        library: &Path,
+        application: &Application,
+        aborting: impl Fn(Observation) + Send + Sync + 'static,
+    ) -> Result<Self> {
+        setrlimit(
+            Resource::Core,
+            Rlimit {
+                current: Some(0),
+                maximum: Some(0),
+            },
+        )?;
+        let mut mpi = Mpi::load(library)?;
+        observe::watch(move |mut facts| {
+            observe::investigate(&mut facts);
+            aborting(Observation { facts, claim: None });
+        });
+        let gpu = match application.context {
+            ContextTime::Before => OnceCell::from(Gpu::open()),
+            ContextTime::After => OnceCell::new(),
+        };
+        mpi.init(application.thread_level)?;
+        let observation = Observation {
+            facts: observe::gather(),
+            claim: mpi.claims_cuda_support(),
+        };
+        Ok(Self {
+            mpi,
+            observation,
+            gpu,
+        })
+    }
+
+    /// The GPU if every rank has one. Otherwise it reports why not.
+    pub fn gpu(&self) -> Result<Option<&Gpu>> {
+        let gpu = self.gpu.get_or_init(Gpu::open);
+        let why_not = match (self.mpi.any(gpu.is_err())?, gpu) {
+            (false, Ok(gpu)) => return Ok(Some(gpu)),
+            (true, Ok(_)) => "another rank has no GPU".into(),
+            (_, Err(error)) => format!("{error:#}"),
+        };
+        link::send(&Event::NoDevice(why_not));
+        Ok(None)
+    }
 }

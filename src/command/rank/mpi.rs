@@ -6,6 +6,8 @@ use std::ptr;
 
 use anyhow::{Context, Result, bail};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::functions::{functions, symbol};
 use crate::cli::ThreadLevel;
@@ -35,6 +37,7 @@ functions! {
     pub struct Functions {
         MPI_Init_thread(*mut c_int, *mut c_void, c_int, *mut c_int);
         MPI_Finalize();
+        MPI_Abort(Handle, c_int);
         MPI_Error_string(c_int, *mut c_char, *mut c_int);
         MPI_Comm_rank(Handle, *mut c_int);
         MPI_Comm_size(Handle, *mut c_int);
@@ -54,6 +57,7 @@ functions! {
         MPI_Bcast(Out, c_int, Handle, c_int, Handle);
         MPI_Ibcast(Out, c_int, Handle, c_int, Handle, *mut Handle);
         MPI_Gather(In, c_int, Handle, Out, c_int, Handle, c_int, Handle);
+        MPI_Gatherv(*const u8, c_int, Handle, *mut u8, *const c_int, *const c_int, Handle, c_int, Handle);
         MPI_Scatter(In, c_int, Handle, Out, c_int, Handle, c_int, Handle);
         MPI_Allgather(In, c_int, Handle, Out, c_int, Handle, Handle);
         MPI_Alltoall(In, c_int, Handle, Out, c_int, Handle, Handle);
@@ -100,7 +104,9 @@ pub struct Mpi {
     /// Persistent reductions: standard from 5.0, an extension before.
     pub allreduce_init: Option<AllreduceInit>,
     pub reduce_init: Option<ReduceInit>,
+    query_cuda_support: Option<unsafe extern "C" fn() -> c_int>,
     pub world: Handle,
+    pub byte: Handle,
     pub int: Handle,
     pub sum: Handle,
     pub no_info: Handle,
@@ -119,6 +125,7 @@ impl Mpi {
         let handle = |name| unsafe { symbol::<Handle>(library, name) };
         Ok(Self {
             world: handle("ompi_mpi_comm_world").context("this library is not Open MPI's")?,
+            byte: handle("ompi_mpi_byte")?,
             int: handle("ompi_mpi_int32_t")?,
             sum: handle("ompi_mpi_op_sum")?,
             no_info: handle("ompi_mpi_info_null")?,
@@ -135,6 +142,8 @@ impl Mpi {
                 symbol(library, "MPI_Reduce_init").or_else(|_| symbol(library, "MPIX_Reduce_init"))
             }
             .ok(),
+            // SAFETY: the extension's documented signature.
+            query_cuda_support: unsafe { symbol(library, "MPIX_Query_cuda_support") }.ok(),
             rank: 0,
             size: 0,
         })
@@ -159,9 +168,80 @@ impl Mpi {
         Ok(())
     }
 
+    /// A way for another thread to end the whole job with an exit status, while this one is stuck.
+    pub fn abort_switch(&self) -> impl Fn(u8) + Send + use<> {
+        let (abort, world) = (self.functions.MPI_Abort, self.world as usize);
+        // SAFETY: the handle is the library's own. Open MPI's abort only asks the launcher, on any thread.
+        move |status| _ = unsafe { abort(world as Handle, status.into()) }
+    }
+
     pub fn wait(&self, request: &mut Handle) -> Result<()> {
         call!(self, MPI_Wait(request, NO_STATUS));
         Ok(())
+    }
+
+    /// What `MPIX_Query_cuda_support()` says, where the library has it.
+    pub fn claims_cuda_support(&self) -> Option<bool> {
+        // SAFETY: it takes nothing and only reads.
+        self.query_cuda_support.map(|query| unsafe { query() } != 0)
+    }
+
+    /// Each rank's `value`, in rank order, on rank 0; nothing on the others.
+    pub fn gather<T: Serialize + DeserializeOwned>(&self, value: &T) -> Result<Vec<T>> {
+        let text = serde_json::to_vec(value)?;
+        let length = c_int::try_from(text.len())?;
+        let mut lengths = vec![
+            0;
+            if self.rank == 0 {
+                self.size as usize
+            } else {
+                0
+            }
+        ];
+        call!(
+            self,
+            MPI_Gather(
+                &length,
+                1,
+                self.int,
+                lengths.as_mut_ptr(),
+                1,
+                self.int,
+                0,
+                self.world
+            )
+        );
+        let (mut starts, mut total) = (Vec::new(), 0 as c_int);
+        for length in &lengths {
+            starts.push(total);
+            total = total
+                .checked_add(*length)
+                .context("the ranks' reports exceed 2 GiB")?;
+        }
+        let mut all = vec![0; total as usize];
+        call!(
+            self,
+            MPI_Gatherv(
+                text.as_ptr(),
+                length,
+                self.byte,
+                all.as_mut_ptr(),
+                lengths.as_ptr(),
+                starts.as_ptr(),
+                self.byte,
+                0,
+                self.world
+            )
+        );
+        let parse = |(&start, &length): (&c_int, &c_int)| {
+            serde_json::from_slice(&all[start as usize..][..length as usize])
+        };
+        starts
+            .iter()
+            .zip(&lengths)
+            .map(parse)
+            .collect::<Result<_, _>>()
+            .context("the ranks run different versions of ompi-cuda-info")
     }
 
     /// Whether `flag` is true on any rank.

@@ -1,4 +1,4 @@
-//! Times a ping-pong between the device buffers of ranks 0 and 1.
+//! Times a ping-pong between the device buffers of the first and the last rank.
 
 use std::time::Instant;
 
@@ -35,6 +35,9 @@ struct PingPong<'a> {
 }
 
 pub fn run(mpi: &Mpi, gpu: &Gpu, direct: bool) -> Result<()> {
+    if (1..mpi.size - 1).contains(&mpi.rank) {
+        return Ok(());
+    }
     let buffer = gpu.allocate(BANDWIDTH_BYTES / size_of::<i32>())?;
     faults::catch(buffer.addresses());
     let speed = |staged| {
@@ -70,10 +73,10 @@ impl PingPong<'_> {
     fn one_way_seconds(&self, bytes: usize, rounds: usize) -> Result<f64> {
         let mut host = vec![0; bytes / size_of::<i32>()];
         let mut times = Vec::new();
-        link::send(&Event::Working);
+        link::send(&Event::Timing);
         for _ in 0..rounds {
             let start = Instant::now();
-            for sender in 0..2 {
+            for sender in [0, self.mpi.size - 1] {
                 self.pass(&mut host, sender)?;
             }
             times.push(start.elapsed());
@@ -96,7 +99,7 @@ impl PingPong<'_> {
         if sending {
             call!(
                 mpi,
-                MPI_Send(address, count, mpi.int, 1 - sender, 0, mpi.world)
+                MPI_Send(address, count, mpi.int, mpi.size - 1 - sender, 0, mpi.world)
             );
         } else {
             call!(

@@ -1,7 +1,9 @@
 //! The calls that make up each class.
 
-use crate::Class::{self, Accumulate, Coll, Datatype, Io, Ireduce, P2p, Reduce, Rma};
 use anyhow::Result;
+use mca_hook_cuda_aware::decide::Class::{
+    self, Accumulate, Coll, Datatype, Io, Ireduce, P2p, Reduce, Rma,
+};
 
 use super::io::Access::{Collective, Independent};
 use super::p2p::Layout::{Contiguous, Vector};

@@ -10,9 +10,11 @@ mod rma;
 mod trial;
 
 use std::cell::RefCell;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use anyhow::Result;
+use mca_hook_cuda_aware::decide::Class;
 
 use crate::job::protocol::Event;
 use crate::rank::gpu::Gpu;
@@ -20,6 +22,8 @@ use crate::rank::mpi::Mpi;
 use crate::rank::{faults, link};
 use checks::CHECKS;
 use trial::Trial;
+
+pub const RANKS: RangeInclusive<i64> = 2..=256;
 
 /// Integers in a block: 32 B goes inline, 16 KiB is around the eager limits, 4 MiB takes the RDMA paths.
 const LENGTHS: [usize; 3] = [8, 4 << 10, 1 << 20];
@@ -33,14 +37,15 @@ struct Absent;
 
 impl std::fmt::Display for Absent {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("this Open MPI lacks the call")
+        formatter.write_str("no such call")
     }
 }
 
 impl std::error::Error for Absent {}
 
 /// Runs these entries of [`CHECKS`] on every rank, and leaves out the rest of a class that has failed.
-pub fn run(mpi: &Mpi, gpu: &Gpu, checks: &[usize], scratch: &Path) -> Result<()> {
+/// Gives the classes that have.
+pub fn run(mpi: &Mpi, gpu: &Gpu, checks: &[usize], scratch: &Path) -> Result<Vec<Class>> {
     let lengths = LENGTHS.map(|length| length.min(MOST_LENGTH / mpi.size as usize));
     let room = lengths[2] * mpi.size as usize;
     let memory = gpu.allocate(2 * room)?;
@@ -74,13 +79,13 @@ pub fn run(mpi: &Mpi, gpu: &Gpu, checks: &[usize], scratch: &Path) -> Result<()>
             match (check.run)(&trial) {
                 Ok(()) => {}
                 Err(error) if error.is::<Absent>() => {
-                    link::send(&Event::Skipped(error.to_string()));
+                    link::send(&Event::Absent);
                     continue 'checks;
                 }
                 // After an error other ranks may wait for ever, and requests may be left open.
                 Err(error) => {
-                    link::send(&Event::Failed(format!("{error:#}")));
-                    signal_hook::low_level::exit(1);
+                    link::send(&Event::Errored(format!("{error:#}")));
+                    link::give_up();
                 }
             }
             let mismatch = trial.mismatch.take();
@@ -95,5 +100,5 @@ pub fn run(mpi: &Mpi, gpu: &Gpu, checks: &[usize], scratch: &Path) -> Result<()>
         }
         link::send(&Event::Passed(index));
     }
-    Ok(())
+    Ok(failed_classes)
 }

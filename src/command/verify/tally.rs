@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::Class;
+use mca_hook_cuda_aware::decide::{Answer, Class};
 use serde::Serialize;
 
 use crate::transfer::checks::CHECKS;
@@ -16,6 +16,16 @@ pub enum Measured {
     Skipped,
 }
 
+impl Measured {
+    pub fn answer(self) -> Answer {
+        match self {
+            Self::Works => Answer::Yes,
+            Self::Fails => Answer::No,
+            Self::Skipped => Answer::Unknown,
+        }
+    }
+}
+
 #[derive(Serialize)]
 pub struct Outcome {
     pub name: &'static str,
@@ -23,6 +33,9 @@ pub struct Outcome {
     pub result: Measured,
     pub detail: Option<String>,
 }
+
+/// The detail of a check whose call the library does not have.
+pub const ABSENT: &str = "this Open MPI lacks the call";
 
 /// Checks by their place in the table; `None` while still to be run.
 pub struct Tally(BTreeMap<usize, Option<Outcome>>);
@@ -83,24 +96,48 @@ impl Tally {
         self.0.values().flatten()
     }
 
-    pub fn failure(&self, class: Class) -> Option<&Outcome> {
-        self.outcomes()
-            .find(|outcome| outcome.class == Some(class) && outcome.result == Measured::Fails)
+    /// The check that stands for a class: the one that failed, else one that was skipped.
+    /// A class works if there is none, since a call that the library lacks does not count.
+    pub fn culprit(&self, class: Class) -> Option<&Outcome> {
+        let with = |result| {
+            self.outcomes().find(|outcome| {
+                outcome.class == Some(class)
+                    && outcome.result == result
+                    && outcome.detail.as_deref() != Some(ABSENT)
+            })
+        };
+        with(Measured::Fails).or_else(|| with(Measured::Skipped))
     }
 
-    /// A class works if all its checks do, apart from those of calls that the library lacks.
     pub fn class(&self, class: Class) -> Measured {
-        if self.failure(class).is_some() {
-            return Measured::Fails;
+        self.culprit(class)
+            .map_or(Measured::Works, |outcome| outcome.result)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The result of the class p2p when its checks start like this, and the job then ends.
+    fn p2p(start: &[(Measured, Option<&str>)], rest: Measured) -> Measured {
+        let mut tally = Tally::new(|class| class == Some(Class::P2p));
+        for (index, (result, detail)) in start.iter().enumerate() {
+            tally.record(index, *result, detail.map(Into::into));
         }
-        let mut results = self
-            .outcomes()
-            .filter(|outcome| outcome.class == Some(class))
-            .map(|outcome| outcome.result);
-        if results.any(|result| result == Measured::Works) {
-            Measured::Works
-        } else {
-            Measured::Skipped
-        }
+        tally
+            .pending()
+            .into_iter()
+            .for_each(|index| tally.record(index, rest, None));
+        tally.class(Class::P2p)
+    }
+
+    #[test]
+    fn a_class_works_only_if_every_call_that_the_library_has_does() {
+        use Measured::{Fails, Skipped, Works};
+        assert_eq!(p2p(&[], Works), Works);
+        assert_eq!(p2p(&[(Skipped, Some(ABSENT))], Works), Works);
+        assert_eq!(p2p(&[(Works, None)], Skipped), Skipped);
+        assert_eq!(p2p(&[(Works, None), (Fails, None)], Works), Fails);
     }
 }

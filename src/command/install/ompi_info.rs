@@ -1,0 +1,111 @@
+//! Asks an installation's `ompi_info` where components go, and whether ours loads.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::job::output::Output;
+use crate::open_mpi::OpenMpi;
+
+pub struct OmpiInfo(PathBuf);
+
+pub struct Components {
+    /// The installation's own folder.
+    pub folder: PathBuf,
+    /// The folders that it searches. The first with a given file wins.
+    pub search_path: Vec<PathBuf>,
+    /// Why it loads no components at all, if so.
+    pub obstacle: Option<&'static str>,
+}
+
+impl OmpiInfo {
+    pub fn of(open_mpi: &OpenMpi) -> Result<Self> {
+        let beside = [open_mpi.mpirun.canonicalize()?, open_mpi.mpirun.clone()]
+            .map(|mpirun| mpirun.with_file_name("ompi_info"));
+        let program = beside.into_iter().find(|program| program.exists());
+        Ok(Self(program.with_context(|| {
+            format!("there is no ompi_info beside {}", open_mpi.mpirun.display())
+        })?))
+    }
+
+    pub fn components(&self) -> Result<Components> {
+        let mut command = self.command();
+        command.args([
+            "--config",
+            "--path",
+            "pkglibdir",
+            "--param",
+            "mca",
+            "base",
+            "--level",
+            "9",
+        ]);
+        let (listing, _) = self.run(command)?;
+        let value = |key| {
+            listing
+                .lines()
+                .find_map(|line| line.strip_prefix(key))
+                .map(|value: &str| value.trim_matches('"'))
+        };
+        let obstacle = if value("option:dlopen:") == Some("no") {
+            Some("it was built with --disable-dlopen")
+        } else if value("mca:mca:base:param:mca_base_component_disable_dlopen:value:")
+            == Some("true")
+        {
+            Some("the MCA parameter mca_base_component_disable_dlopen is on")
+        } else {
+            None
+        };
+        let folder = value("path:pkglibdir:").context("ompi_info names no component folder")?;
+        let search_path =
+            value("mca:mca:base:param:mca_base_component_path:value:").unwrap_or(folder);
+        Ok(Components {
+            folder: folder.into(),
+            search_path: env::split_paths(search_path).collect(),
+            obstacle,
+        })
+    }
+
+    /// Fails unless Open MPI loads the plugin from `folder`.
+    pub fn check_loads(&self, folder: &Path) -> Result<()> {
+        let mut command = self.command();
+        command
+            .env("OMPI_MCA_mca_base_component_path", folder)
+            .env("OMPI_MCA_mca_base_component_show_load_errors", "1");
+        let (listing, complaints) = self.run(command)?;
+        ensure!(
+            listing.contains("\nmca:hook:cuda_aware:"),
+            "this Open MPI does not load the plugin{}",
+            complaints.quotation()
+        );
+        Ok(())
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.0);
+        command.arg("--parsable").stdin(Stdio::null());
+        command
+    }
+
+    fn run(&self, mut command: Command) -> Result<(String, Output)> {
+        let output = command
+            .output()
+            .with_context(|| format!("cannot run {}", self.0.display()))?;
+        let mut complaints = Output::default();
+        complaints.push(&output.stderr);
+        if !output.status.success() {
+            bail!(
+                "{} failed with {}{}",
+                self.0.display(),
+                output.status,
+                complaints.quotation()
+            );
+        }
+        Ok((
+            String::from_utf8_lossy(&output.stdout).into_owned(),
+            complaints,
+        ))
+    }
+}

@@ -1,0 +1,105 @@
+//! Surveys the job of the `mpirun` or `srun` that started us, as one of its ranks.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{env, thread};
+
+use anyhow::{Result, ensure};
+use mca_hook_cuda_aware::observe;
+
+use super::{Member, Observation, Survey};
+use crate::cli::Cli;
+use crate::launcher::{self, Place};
+use crate::rank::Rank;
+use crate::rank::mpi::call;
+use crate::{open_mpi, report};
+
+/// Longer than a launcher takes to end a job after one rank aborts.
+const GRACE: Duration = Duration::from_secs(3);
+
+/// Open MPI would print these on each rank, and the report says it once.
+const NOISE: [&str; 2] = [
+    "OMPI_MCA_opal_warn_on_missing_libcuda",
+    "OMPI_MCA_mca_base_component_show_load_errors",
+];
+
+pub struct Joined {
+    pub rank: Rank,
+    pub library: PathBuf,
+}
+
+/// Passes the survey to `present` on rank 0. The others exit with 0, or the launcher would cut it short.
+pub fn survey(cli: &Cli, place: Place, present: impl FnOnce(&Survey) -> Result<u8>) -> Result<u8> {
+    let mut joined = Joined::start(cli, place)?;
+    observe::investigate(&mut joined.rank.observation.facts);
+    let status = joined.gather()?.map_or(Ok(0), |survey| present(&survey));
+    joined.rank.mpi.finalize()?;
+    status
+}
+
+impl Joined {
+    /// Call it while the process has one thread.
+    pub fn start(cli: &Cli, place: Place) -> Result<Self> {
+        let library = open_mpi::library_for_rank(cli.prefix.as_deref())?;
+        let quiet = NOISE.map(|name| (name.to_owned(), "0"));
+        for (name, value) in quiet.into_iter().chain(cli.application.environment()) {
+            // SAFETY: no other thread exists yet.
+            unsafe { env::set_var(name, value) };
+        }
+        let (for_abort, format) = (library.clone(), cli.format);
+        let rank = Rank::start(&library, &cli.application, move |observation| {
+            // There is no MPI to gather with. Whoever speaks first then aborts the job.
+            thread::sleep(
+                GRACE * (u32::from(place.rank > 0) + u32::from(launcher::local_rank() > 0)),
+            );
+            let _ = Survey::of_host(&for_abort, None, vec![observation])
+                .and_then(|survey| report::print(&survey, format));
+            signal_hook::low_level::exit(1);
+        })?;
+        ensure!(
+            place.size.is_none_or(|size| size == rank.mpi.size),
+            "each rank started as a job of its own, so {} does not belong to this launcher. \
+             Use its own mpirun, or srun --mpi=pmix",
+            library.display()
+        );
+        Ok(Self { rank, library })
+    }
+
+    /// `None` on all ranks but 0. Only the first rank of each group sends all its facts.
+    pub fn gather(&self) -> Result<Option<Survey>> {
+        let (mpi, observation) = (&self.rank.mpi, &self.rank.observation);
+        let members = mpi.gather(&Member::of(observation))?;
+        let mut seen = HashSet::new();
+        let firsts: Vec<i32> = members
+            .iter()
+            .map(|member| seen.insert(&member.brief).into())
+            .collect();
+        let mut is_first = 0;
+        call!(
+            mpi,
+            MPI_Scatter(
+                firsts.as_ptr(),
+                1,
+                mpi.int,
+                &mut is_first,
+                1,
+                mpi.int,
+                0,
+                mpi.world
+            )
+        );
+        let samples: Vec<Option<Observation>> =
+            mpi.gather(&(is_first == 1).then(|| observation.clone()))?;
+        (mpi.rank == 0)
+            .then(|| {
+                Survey::new(
+                    &self.library,
+                    None,
+                    members,
+                    samples.into_iter().flatten().collect(),
+                )
+            })
+            .transpose()
+    }
+}

@@ -1,0 +1,162 @@
+//! Runs the checks as a rank of someone else's job, which may span hosts but cannot be started again.
+//!
+//! A thread on rank 0 listens to that rank. If a check ends or stalls the job, it prints what is
+//! known and aborts.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::iter;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use mca_hook_cuda_aware::decide::Class;
+use mca_hook_cuda_aware::observe;
+use rustix::process::getpid;
+
+use super::record::{Flow, Record};
+use super::tally::Measured;
+use crate::cli::{Cli, VerifyOptions};
+use crate::job::output::Output;
+use crate::job::patience::Patience;
+use crate::job::protocol::Event;
+use crate::launcher::Place;
+use crate::rank::{Rank, link};
+use crate::survey::joined::Joined;
+use crate::transfer::checks::CHECKS;
+use crate::transfer::{self, RANKS};
+
+/// The first transfers between hosts set up connections, and only one hang can be waited for.
+const PATIENCE_FACTOR: u32 = 3;
+
+pub fn run(cli: &Cli, options: &VerifyOptions, place: Place) -> Result<u8> {
+    let fits = |size: i32| {
+        ensure!(
+            RANKS.contains(&size.into()),
+            "verify needs {} to {} ranks, and this job has {size}",
+            RANKS.start(),
+            RANKS.end()
+        );
+        Ok(())
+    };
+    place.size.map(fits).transpose()?;
+    let mut joined = Joined::start(cli, place)?;
+    fits(joined.rank.mpi.size)?;
+
+    let mut record = Record::new(options.gaps);
+    record.begin_job();
+    for index in (0..CHECKS.len()).filter(|&index| CHECKS[index].class == Some(Class::Io)) {
+        record.tally.record(
+            index,
+            Measured::Skipped,
+            Some("the ranks may share no folder".into()),
+        );
+    }
+    let (checks, limit) = (record.tally.pending(), options.hang_after * PATIENCE_FACTOR);
+    let (speaker, listener) = UnixStream::pair()?;
+    link::attach(
+        (place.rank == 0).then_some(speaker),
+        Patience::longest(limit) * 2,
+    );
+    let has_gpu = joined.rank.gpu()?.is_some();
+    if !has_gpu {
+        observe::investigate(&mut joined.rank.observation.facts);
+    }
+
+    let (stderr, printed) = UnixStream::pair()?;
+    let stderr: OwnedFd = if place.rank == 0 {
+        stderr.into()
+    } else {
+        File::create("/dev/null")?.into()
+    };
+    let (format, abort) = (cli.format, joined.rank.mpi.abort_switch());
+    let reporter = joined.gather()?.map(|survey| {
+        thread::spawn(move || {
+            let finished = listen(listener, printed, limit, &mut record);
+            let status = super::print(&survey, record, format);
+            if !finished {
+                abort(*status.as_ref().unwrap_or(&2));
+            }
+            status
+        })
+    });
+    if has_gpu {
+        with_stderr(&stderr, || {
+            transfers(&joined.rank, &checks, options.bandwidth)
+        })?;
+    }
+    link::send(&Event::Done);
+    let status = reporter.map_or(Ok(0), |reporter| reporter.join().unwrap_or(Ok(2)));
+    joined.rank.mpi.finalize()?;
+    status
+}
+
+/// The timing comes before the checks that are likely to end the job.
+fn transfers(rank: &Rank, checks: &[usize], bandwidth: bool) -> Result<()> {
+    let Some(gpu) = rank.gpu()? else {
+        return Ok(());
+    };
+    let is_core = |index: &usize| {
+        CHECKS[*index]
+            .class
+            .is_some_and(|class| Class::CORE.contains(&class))
+    };
+    let (core, others) = checks.split_at(checks.partition_point(is_core));
+    let no_files = Path::new("");
+    let failed = transfer::run(&rank.mpi, gpu, core, no_files)?;
+    if bandwidth {
+        transfer::bandwidth::run(&rank.mpi, gpu, !failed.contains(&Class::P2p))?;
+    }
+    transfer::run(&rank.mpi, gpu, others, no_files).map(drop)
+}
+
+/// A hung transfer can print megabytes a second, which must not reach the user.
+fn with_stderr(sink: &OwnedFd, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    let stderr = rustix::io::dup(std::io::stderr())?;
+    rustix::stdio::dup2_stderr(sink)?;
+    let result = work();
+    rustix::stdio::dup2_stderr(stderr)?;
+    result
+}
+
+/// Settles every check, and tells whether the job came to its proper end.
+fn listen(
+    stream: UnixStream,
+    mut printed: UnixStream,
+    limit: Duration,
+    record: &mut Record,
+) -> bool {
+    let _ = stream.set_read_timeout(Some(Duration::from_millis(10)));
+    let _ = printed.set_nonblocking(true);
+    let (mut reader, mut line) = (BufReader::new(stream), String::new());
+    let (mut patience, mut output) = (Patience::start(), Output::default());
+    let finished = loop {
+        if reader.read_line(&mut line).is_err() {
+            let mut bytes = Vec::new();
+            let _ = Read::by_ref(&mut printed)
+                .take(1 << 20)
+                .read_to_end(&mut bytes);
+            output.push(&bytes);
+            if output.is_looping() || patience.exhausted(limit, iter::once(getpid())) {
+                record.fail_current("hung, or crashed on another rank");
+                break false;
+            }
+            continue;
+        }
+        patience = Patience::start();
+        output.note_progress();
+        match serde_json::from_str(&std::mem::take(&mut line)).map(|event| record.hear(0, event)) {
+            Ok(Flow::Continue) => {}
+            Ok(Flow::Unexpected(Event::Done)) => break true,
+            _ => break false,
+        }
+    };
+    record.fail_unsettled();
+    record
+        .tally
+        .skip_the_rest("an earlier check has ended the job");
+    finished
+}

@@ -1,0 +1,106 @@
+//! Runs the checks in as few jobs as they allow: a new one starts only after a check ends the last.
+
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use mca_hook_cuda_aware::decide::Class;
+
+use super::record::{Flow, Record};
+use super::tally::Measured;
+use crate::cli::{Cli, VerifyOptions};
+use crate::job::protocol::Task;
+use crate::job::{Job, Launch, News};
+use crate::open_mpi::OpenMpi;
+use crate::survey::Survey;
+use crate::{interrupt, terminal};
+
+struct Limits {
+    start: Duration,
+    step: Duration,
+}
+
+pub fn measure(cli: &Cli, options: &VerifyOptions) -> Result<(Survey, Record)> {
+    let open_mpi = OpenMpi::find_for_job(cli.prefix.as_deref())?;
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder (see TMPDIR)")?;
+    let launch = Launch {
+        open_mpi: &open_mpi,
+        application: &cli.application,
+        ranks: options.ranks,
+        share_cores: true,
+    };
+    let mut record = Record::new(options.gaps);
+    let mut limits = Limits {
+        start: cli.timeout,
+        step: options.hang_after,
+    };
+    record.progress.show("starting a job");
+    while let checks @ [_, ..] = &record.tally.pending()[..] {
+        let task = Task::Verify {
+            checks: checks.into(),
+            scratch: scratch.path().into(),
+        };
+        if follow(&launch, task, &limits, &mut record)? {
+            // So that even a run in which every class hangs ends soon.
+            limits.step = options.hang_after / 2;
+        }
+        ensure!(
+            record.tally.pending() != checks,
+            "the job ended without trying anything"
+        );
+    }
+    if options.bandwidth && record.obstacle.is_none() {
+        let one_core = thread::available_parallelism().is_ok_and(|cores| cores.get() == 1);
+        let launch = Launch {
+            ranks: 2,
+            share_cores: one_core,
+            ..launch
+        };
+        let task = Task::Bandwidth {
+            direct: record.tally.class(Class::P2p) == Measured::Works,
+        };
+        // The prediction is for the job that ran the checks.
+        let observations = record.observations.clone();
+        if let Err(error) = follow(&launch, task, &limits, &mut record) {
+            interrupt::check()?;
+            terminal::warn(&format!("cannot time transfers: {error:#}"));
+        }
+        record.observations = observations;
+    }
+    let observations = record.observations.values().cloned().collect();
+    Ok((
+        Survey::of_host(&open_mpi.library, Some(&open_mpi.mpirun), observations)?,
+        record,
+    ))
+}
+
+/// Runs one job to its end, and tells whether that was a hang.
+fn follow(launch: &Launch, task: Task, limits: &Limits, record: &mut Record) -> Result<bool> {
+    let mut job = Job::start(launch, task)?;
+    record.begin_job();
+    loop {
+        let checking = record.ranks_started() == usize::from(launch.ranks)
+            && !record.tally.pending().is_empty();
+        let limit = if checking { limits.step } else { limits.start };
+        match job.next(limit)? {
+            News::Finished => return Ok(false),
+            News::Event(rank, event) => match record.hear(rank, event) {
+                Flow::Continue => {}
+                Flow::Ended => return Ok(false),
+                Flow::Unexpected(event) => return Err(job.failure(News::Event(rank, event), limit)),
+            },
+            news if record.ranks_started() == 0 => return Err(job.failure(news, limit)),
+            News::Hung => {
+                record.fail_current("hung");
+                return Ok(true);
+            }
+            News::Died => {
+                let said = job.stop().excerpt().into_iter().next();
+                record.fail_current(
+                    &said.map_or("aborted".into(), |line| format!("aborted: {line}")),
+                );
+                return Ok(false);
+            }
+        }
+    }
+}

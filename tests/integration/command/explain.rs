@@ -1,0 +1,70 @@
+//! `ompi-cuda-info explain`, and the help. Neither needs an Open MPI.
+
+use std::process::Command;
+
+use crate::support::command;
+
+fn run(arguments: &[&str]) -> (i32, String) {
+    let output = Command::new(command())
+        .args(arguments)
+        .env_clear()
+        .output()
+        .unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+    )
+}
+
+#[test]
+fn every_listed_code_has_a_page() {
+    let (status, list) = run(&["explain"]);
+    assert!(status == 0 && list.contains("no-driver "), "{list}");
+    for code in list.lines().map(|line| line.split(' ').next().unwrap()) {
+        let (status, page) = run(&["explain", code]);
+        assert!(
+            status == 0 && page.starts_with(code) && page.contains("\nFix: "),
+            "{page}"
+        );
+    }
+}
+
+#[test]
+fn a_code_may_be_typed_loosely_or_pasted_from_a_report() {
+    for typed in [
+        " No_Driver ",
+        "no driver",
+        "[no-driver]",
+        "error[no-driver]",
+    ] {
+        assert_eq!(
+            run(&["explain", typed]),
+            run(&["explain", "no-driver"]),
+            "{typed}"
+        );
+    }
+}
+
+#[test]
+fn an_unknown_code_points_to_the_list() {
+    let (status, message) = run(&["explain", "no-such"]);
+    assert!(
+        status == 2 && message.contains("ompi-cuda-info explain"),
+        "{message}"
+    );
+}
+
+#[test]
+fn the_manual_names_every_option_in_the_help() {
+    let manual = std::fs::read_to_string(crate::support::root().join("docs/command.md")).unwrap();
+    insta::assert_snapshot!("help", run(&["-h"]).1);
+    for subcommand in ["verify", "install"] {
+        for option in run(&[subcommand, "-h"])
+            .1
+            .split_whitespace()
+            .filter(|word| word.starts_with("--") && *word != "--help")
+        {
+            assert!(manual.contains(option.trim_end_matches(',')), "{option}");
+        }
+    }
+}

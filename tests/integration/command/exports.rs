@@ -1,0 +1,49 @@
+//! `ompi-cuda-info env`.
+
+use super::{HEALTHY, assert_refused};
+use crate::support::{CONDA_4, CONDA_5, Job};
+
+const SHOW: &str = r#"eval "$(ompi-cuda-info env)" && env | grep -E '^(JULIA|MPI4JAX|TPETRA|PETSC|GMX)' | LC_ALL=C sort"#;
+
+#[test]
+fn a_shell_gets_the_answer_for_each_library_and_keeps_its_petsc_options() {
+    for (name, settings) in [("yes", HEALTHY), ("no", "+no-plugin")] {
+        let Some(mut job) = Job::new(CONDA_4, settings) else {
+            return;
+        };
+        job.set("PETSC_OPTIONS", "-log_view ':my $log.txt'");
+        insta::assert_snapshot!(name, job.shell(SHOW).expect_success().stdout);
+    }
+}
+
+#[test]
+fn a_contrary_setting_is_kept_with_a_warning() {
+    let Some(job) = Job::new(CONDA_4, "+no-plugin JULIA_MPI_HAS_CUDA=true") else {
+        return;
+    };
+    let output = job.shell(SHOW).expect_success();
+    assert!(
+        output.stdout.contains("JULIA_MPI_HAS_CUDA=true"),
+        "{output}"
+    );
+    assert!(
+        output
+            .stderr
+            .contains("keeping your JULIA_MPI_HAS_CUDA=true"),
+        "{output}"
+    );
+}
+
+#[test]
+fn on_unknown_it_exports_nothing() {
+    let Some(job) = Job::new(
+        CONDA_5,
+        &format!("{HEALTHY} coll_ucc_enable=1 coll_ucc_priority=100"),
+    ) else {
+        return;
+    };
+    let output = job.command(&["env"]);
+    assert_refused(&output, "nothing is exported");
+    assert_eq!(output.stdout, "");
+    assert_eq!(job.command(&[]).status, 2);
+}

@@ -1,0 +1,195 @@
+//! `ompi-cuda-info install` and `uninstall`. None of these writes to a build's own folders.
+
+use std::fs;
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::path::PathBuf;
+
+use super::{HEALTHY, assert_refused, write_script};
+use crate::support::{CONDA_4, CONDA_5, DEBIAN, Job};
+
+const NAMES: [&str; 2] = ["mca_hook_cuda_aware.so", "mca_reachable_cuda_aware.so"];
+
+fn files(job: &Job) -> String {
+    job.shell("find . -mindepth 1 | sort").stdout
+}
+
+fn user_folder(job: &Job) -> PathBuf {
+    job.home().join(".openmpi/components")
+}
+
+/// A prefix `fake` with the build's launcher and library, whose `ompi_info` is this script around the real one, `$real`.
+fn fake_prefix(job: &Job, script: &str) {
+    let prefix = job.home().join("fake");
+    write_script(&prefix.join("bin/mpirun"), "exit 1");
+    write_script(
+        &prefix.join("bin/ompi_info"),
+        &format!(
+            "real='{}'\n{script}",
+            job.build.program("ompi_info").display()
+        ),
+    );
+    symlink(job.build.prefix.join("lib"), prefix.join("lib")).unwrap();
+}
+
+#[test]
+fn a_user_install_gives_jobs_their_verdict_and_uninstall_leaves_no_trace() {
+    for build in [CONDA_4, CONDA_5] {
+        let Some(job) = Job::new(build, HEALTHY) else {
+            return;
+        };
+        fs::remove_dir_all(job.home().join(".openmpi")).unwrap();
+        job.shell("umask 077; ompi-cuda-info install --user")
+            .expect_success();
+        for name in NAMES {
+            assert_eq!(
+                user_folder(&job).join(name).metadata().unwrap().mode() & 0o777,
+                0o755
+            );
+        }
+        assert_eq!(fs::read_dir(user_folder(&job)).unwrap().count(), 2);
+        assert_eq!(job.probe().variable("p2p"), "yes");
+        job.command(&["uninstall", "--user"]).expect_success();
+        assert_eq!(files(&job), "");
+        assert!(
+            job.command(&["uninstall", "--user"])
+                .expect_success()
+                .stdout
+                .contains("is not in")
+        );
+    }
+}
+
+#[test]
+fn a_staged_install_uses_the_real_component_folder() {
+    for build in [DEBIAN, CONDA_5] {
+        let Some(job) = Job::new(build, "+no-plugin") else {
+            return;
+        };
+        let options = [
+            "--prefix",
+            job.build.prefix.to_str().unwrap(),
+            "--destdir",
+            "stage area",
+        ];
+        let folder = job
+            .home()
+            .join("stage area")
+            .join(job.build.component_folder().strip_prefix("/").unwrap());
+        job.command(&[&["install"], &options[..]].concat())
+            .expect_success();
+        assert!(
+            NAMES.iter().all(|name| folder.join(name).is_file()),
+            "{}",
+            files(&job)
+        );
+        job.command(&[&["uninstall"], &options[..]].concat())
+            .expect_success();
+        assert_eq!(fs::read_dir(folder).unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn with_no_option_it_uses_open_mpis_folder_if_it_may_and_else_the_users() {
+    let Some(job) = Job::new(CONDA_4, "+no-plugin +two-devices") else {
+        return;
+    };
+    let folder = job.build.component_folder();
+    // These mounts exist only inside the job's sandbox.
+    let listing = |options: &str| {
+        let script = format!(
+            "set -e; folder='{}'; mount -t tmpfs -o {options} tmpfs \"$folder\"
+             ompi-cuda-info install; ompi-cuda-info uninstall; ls -A \"$folder\"",
+            folder.display()
+        );
+        job.shell(&script).expect_success().stdout
+    };
+    for (options, expected) in [("rw", folder.clone()), ("ro", user_folder(&job))] {
+        let lines = |verb| {
+            NAMES
+                .map(|name| format!("{verb} {}\n", expected.join(name).display()))
+                .concat()
+        };
+        assert_eq!(listing(options), lines("Installed") + &lines("Removed"));
+    }
+}
+
+#[test]
+fn a_reinstall_leaves_the_file_of_a_running_job_whole() {
+    let Some(job) = Job::new(CONDA_4, "+no-plugin") else {
+        return;
+    };
+    let installed = user_folder(&job).join(NAMES[0]);
+    fs::write(&installed, "the old plugin").unwrap();
+    let mapped = fs::File::open(&installed).unwrap();
+    job.command(&["install", "--user"]).expect_success();
+    assert_eq!(std::io::read_to_string(mapped).unwrap(), "the old plugin");
+    assert!(fs::read(installed).unwrap().starts_with(b"\x7fELF"));
+}
+
+#[test]
+fn a_failure_half_way_leaves_things_as_they_were() {
+    let Some(job) = Job::new(CONDA_4, "+no-plugin") else {
+        return;
+    };
+    fs::write(user_folder(&job).join(NAMES[0]), "the old plugin").unwrap();
+    fs::create_dir(user_folder(&job).join(NAMES[1])).unwrap();
+    let before = files(&job);
+    for (verb, cause) in [
+        ("install", "cannot replace mca_reachable"),
+        ("uninstall", "cannot remove mca_reachable"),
+    ] {
+        assert_refused(&job.command(&[verb, "--user"]), cause);
+        assert_eq!(files(&job), before);
+        assert_eq!(
+            fs::read(user_folder(&job).join(NAMES[0])).unwrap(),
+            b"the old plugin"
+        );
+    }
+}
+
+#[test]
+fn nothing_is_installed_where_it_would_not_load() {
+    for (settings, ompi_info, cause) in [
+        (
+            "",
+            r#""$real" "$@" | sed s/dlopen:yes/dlopen:no/"#,
+            "--disable-dlopen",
+        ),
+        (
+            "",
+            r#""$real" "$@" | grep -v cuda_aware"#,
+            "does not load the plugin",
+        ),
+        (
+            "mca_base_component_disable_dlopen=1",
+            r#""$real" "$@""#,
+            "mca_base_component_disable_dlopen",
+        ),
+        (
+            "mca_base_component_path=/elsewhere",
+            r#""$real" "$@""#,
+            "mca_base_component_path",
+        ),
+    ] {
+        let Some(job) = Job::new(CONDA_4, &format!("+no-plugin {settings}")) else {
+            return;
+        };
+        fs::remove_dir_all(job.home().join(".openmpi")).unwrap();
+        fake_prefix(&job, ompi_info);
+        let before = files(&job);
+        assert_refused(
+            &job.shell("PATH=~/fake/bin:$PATH ompi-cuda-info install --user"),
+            cause,
+        );
+        assert_eq!(files(&job), before);
+    }
+}
+
+#[test]
+fn the_package_files_hold_the_plugin_man_pages_and_completions() {
+    let Some(job) = Job::new(CONDA_4, "+no-plugin") else {
+        return;
+    };
+    let script = "set -e; ompi-cuda-info package-files out; cd out; bash -n completions/*.bash; find . -type f | LC_ALL=C sort";
+    insta::assert_snapshot!("package_files", job.shell(script).expect_success().stdout);
+}

@@ -1,0 +1,71 @@
+//! `ompi-cuda-info`, run as a user would run it.
+
+mod explain;
+mod exports;
+mod install;
+mod joined;
+mod launch;
+mod report;
+mod verify;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use crate::support::{CONDA_4, Job, Output};
+
+/// A working setup on the build that starts fastest.
+const HEALTHY: &str = "+no-plugin opal_cuda_support=1";
+
+/// Prints what a run has left behind: processes, and files at home, in `TMPDIR` and in shared memory.
+/// Only a sandbox of its own can tell, so tests that use it ask for a simulated setting.
+const LEFTOVERS: &str = r#"
+    echo leftovers:
+    cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' '\n' | grep -axE 'mpirun|prterun|rank'
+    find . "$TMPDIR" /dev/shm/ ! -type d ! -name sabotaged
+"#;
+
+/// A job in which Open MPI misbehaves as `tests/programs/sabotage.c` describes.
+fn sabotaged(settings: &str) -> Option<Job> {
+    let mut job = Job::new(CONDA_4, &format!("{HEALTHY} +two-devices {settings}"))?;
+    let library = job.compile(
+        "tests/programs/sabotage.c",
+        &["-shared", "-fPIC", "-Wl,--as-needed"],
+    );
+    job.set("LD_PRELOAD", library);
+    Some(job)
+}
+
+fn write_script(path: &Path, body: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, format!("#!/bin/sh\n{body}\n")).unwrap();
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+/// The command could not tell, and said why in a few lines that contain `cause`.
+#[track_caller]
+fn assert_refused(output: &Output, cause: &str) {
+    assert_eq!(output.status, 2, "{output}");
+    assert!(output.stderr.contains(cause), "{output}");
+    assert!(output.stderr.lines().count() <= 14, "{output}");
+}
+
+/// Standard output, without what differs between machines and runs.
+fn portable(job: &Job, output: &Output) -> String {
+    let host = fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
+    let mut text = output.stdout.replace(job.home().to_str().unwrap(), "HOME");
+    for (pattern, replacement) in [
+        (
+            format!(r"{}\b", regex::escape(job.build.prefix.to_str().unwrap())),
+            "PREFIX",
+        ),
+        (r"\S+/libcuda\.so\.1".into(), "DRIVER/libcuda.so.1"),
+        (format!(r"\b{}\b", regex::escape(host.trim())), "HOST"),
+    ] {
+        text = regex::Regex::new(&pattern)
+            .unwrap()
+            .replace_all(&text, replacement)
+            .into_owned();
+    }
+    text
+}
