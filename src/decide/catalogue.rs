@@ -195,7 +195,7 @@ catalogue! {
     "Reinstall Open MPI with its CUDA components.";
 
     UnsupportedOpenMpi, Warning, ALL, "this Open MPI is not one that we know",
-    "The library is not Open MPI 4.0, 4.1, 5.0 or 6, or its internals differ from those releases. Nothing was touched and nothing was read.",
+    "The library is not Open MPI 4.0, 4.1, 5.0 or 6, or its internals differ from those releases. The plugin also gives this answer after a fault of its own, which hook_cuda_aware_verbose=1 shows.",
     "Try the transfers with ompi-cuda-info verify, or update ompi-cuda-aware.";
 
     MpiNotStarted, Warning, ALL, "MPI has not started",

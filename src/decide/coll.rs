@@ -58,7 +58,7 @@ pub(super) fn judge(
         .iter()
         .filter_map(|component| Some((component, kind(facts, component)?)))
         .collect();
-    ranked.sort_by_key(|(component, kind)| (Reverse(priority(component)), *kind));
+    ranked.sort_unstable_by_key(|(component, kind)| (Reverse(priority(component)), *kind));
     let first = |kinds: &[Kind]| {
         ranked
             .iter()

@@ -58,7 +58,7 @@ pub fn decide(facts: &Facts) -> Verdict {
     if possible != Answer::No {
         findings.append(details);
     }
-    findings.sort_by_key(|finding| (finding.severity, finding.code));
+    findings.sort_unstable_by_key(|finding| (finding.severity, finding.code));
 
     let answer = |class| match class {
         Class::P2p => p2p,

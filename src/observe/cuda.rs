@@ -67,6 +67,11 @@ pub(super) fn failure(code: c_int) -> DriverState {
     }
 }
 
+/// Whether the loader can find no driver.
+pub(crate) fn is_absent() -> bool {
+    loader::loaded_path("libcuda.so.1").is_none() && Library::search(LIBRARY).is_err()
+}
+
 pub(super) fn driver() -> Driver {
     let library = match Library::search(LIBRARY) {
         Ok(Some(library)) => library,

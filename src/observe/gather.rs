@@ -33,11 +33,12 @@ pub fn gather() -> Facts {
 }
 
 fn complete(host: &Host) -> Option<Facts> {
-    // With no contest on record, the watch was cut short, and the rest would mislead.
-    let mut facts = selection::seen().filter(|seen| !seen.candidates.is_empty())?;
+    let mut facts = selection::seen()?;
+    let vars = vars::Reader::new()?;
+    facts.winner = unforeseen_winner(&facts).or(facts.winner);
     facts.version = Some(host.version);
     facts.job = host.job()?;
-    let parameters = PARAMETERS.iter().filter_map(|name| vars::mca(name));
+    let parameters = PARAMETERS.iter().filter_map(|name| vars.get(name));
     for setting in parameters.chain(
         ENVIRONMENT
             .iter()
@@ -52,9 +53,19 @@ fn complete(host: &Host) -> Option<Facts> {
     if facts.won("cm") {
         facts.mtl = transport::mtl(host);
     }
-    facts.coll = components(host, "coll", &mut facts);
-    facts.osc = components(host, "osc", &mut facts);
+    facts.coll = components(host, &vars, "coll", &mut facts);
+    facts.osc = components(host, &vars, "osc", &mut facts);
     Some(facts)
+}
+
+/// A vendor's build may ask a PML that we did not expect it to. The name on record is empty until
+/// selection returns; afterwards pml/monitoring replaces it, and pml/v adds a suffix.
+fn unforeseen_winner(facts: &Facts) -> Option<String> {
+    let selected = host::symbol::<oca_component>(c"mca_pml_base_selected_component")?;
+    // SAFETY: the symbol is zeros or a copy of a component.
+    let name = unsafe { component_name(selected.as_ptr()) };
+    let name = name.split(']').next()?;
+    (!["", "monitoring"].contains(&name) && !facts.won(name)).then(|| name.into())
 }
 
 fn engine(host: &Host, facts: &mut Facts) -> Option<()> {
@@ -81,9 +92,14 @@ fn engine(host: &Host, facts: &mut Facts) -> Option<()> {
 }
 
 /// A framework's components. Their priorities join the settings, so that a finding can cite them.
-fn components(host: &Host, framework: &str, facts: &mut Facts) -> Vec<Component> {
+fn components(
+    host: &Host,
+    vars: &vars::Reader,
+    framework: &str,
+    facts: &mut Facts,
+) -> Vec<Component> {
     let describe = |(name, _): (String, _)| {
-        let parameter = |what: &str| vars::mca(&format!("{framework}_{name}_{what}"));
+        let parameter = |what: &str| vars.get(&[framework, &name, what].join("_"));
         let enabled = parameter("enable").and_then(|setting| setting.flag()) != Some(false);
         let setting = parameter("priority");
         let priority = setting.as_ref().and_then(|setting| setting.number());

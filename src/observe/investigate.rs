@@ -82,6 +82,6 @@ fn gpus_on_the_bus() -> Vec<String> {
     let mut addresses: Vec<String> = gpus
         .map(|device| device.file_name().to_string_lossy().into())
         .collect();
-    addresses.sort();
+    addresses.sort_unstable();
     addresses
 }

@@ -8,7 +8,7 @@ use super::host::{self, Host};
 use super::wrap::Wrap;
 use super::{cuda, ucx, ucx_settings, vars};
 use crate::facts::{Candidate, Facts, Outcome};
-use crate::guard::guarded;
+use crate::guard::{guarded, has_panicked};
 use std::ffi::{c_int, c_void};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -34,6 +34,7 @@ struct Watch {
     /// Who sits behind each of `PML_INITS`.
     asked: Vec<String>,
     listener: fn(Event),
+    has_ended: bool,
 }
 
 type OpenFn = unsafe extern "C" fn(c_int) -> c_int;
@@ -57,14 +58,16 @@ fn record<T>(change: impl FnOnce(&mut Watch) -> T) -> Option<T> {
 
 fn tell(event: Event) {
     tracing::debug!("selection: {event:?}");
-    if let Some(listener) = record(|watch| watch.listener) {
-        listener(event);
-    }
+    let listener = record(|watch| {
+        watch.has_ended = true;
+        watch.listener
+    });
+    listener.inspect(|listener| listener(event));
 }
 
-/// What has been recorded so far.
+/// What was recorded, if we saw selection through to its end.
 pub fn seen() -> Option<Facts> {
-    record(|watch| watch.seen.clone())
+    record(|watch| (watch.has_ended && !has_panicked()).then(|| watch.seen.clone()))?
 }
 
 /// Starts watching. Call it while the hook framework opens.
@@ -78,6 +81,7 @@ pub fn begin(host: &Host, listener: fn(Event)) {
         seen,
         asked: Vec::new(),
         listener,
+        has_ended: false,
     });
     wrap_open(host, "opal", "btl", &BTL_OPEN, btl_open);
     wrap_open(host, "ompi", "pml", &PML_OPEN, pml_open);

@@ -146,7 +146,7 @@ fn transports(printed: &str) -> Vec<String> {
     let mut names: Vec<String> = resources
         .filter_map(|line| Some(line.split_once('/')?.0.rsplit(' ').next()?.to_owned()))
         .collect();
-    names.sort();
+    names.sort_unstable();
     names.dedup();
     names
 }

@@ -13,7 +13,13 @@ pub fn of_open_mpi(settings: &mut BTreeMap<String, Setting>) {
     let found = ["pml_ucx_tls", "pml_ucx_devices", "pml_ucx_priority"]
         .into_iter()
         .filter_map(vars::mca);
-    settings.extend(found.map(|setting| (setting.name.clone(), setting)));
+    for mut setting in found {
+        // The lists are synonyms, whose source Open MPI 5.0 misreports.
+        if !setting.is_set() && var_os(setting.variable()).is_some() {
+            setting.source = Source::Environment;
+        }
+        settings.insert(setting.name.clone(), setting);
+    }
 }
 
 /// UCX's own variables. Its files are read only when there is something to explain.

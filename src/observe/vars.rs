@@ -13,40 +13,51 @@ use std::ptr::{null, null_mut};
 
 /// An MCA variable, if it is registered now.
 pub fn mca(name: &str) -> Option<Setting> {
-    let c_name = CString::new(name).ok()?;
-    let (mut index, mut source) = (0, 0);
-    let mut lines: *mut *mut c_char = null_mut();
-    // SAFETY: the signatures are the same in every series. The dump, which spares us knowing the
-    // variable's type, is one allocated line in an allocated array, and both are ours to free.
-    let line = unsafe {
-        if function::<oca_var_find_fn>(c"mca_base_var_find_by_name")?(c_name.as_ptr(), &mut index)
-            != 0
-            || function::<oca_var_get_fn>(c"mca_base_var_get_value")?(
-                index,
-                null(),
-                &mut source,
-                null_mut(),
-            ) != 0
-            || function::<oca_var_dump_fn>(c"mca_base_var_dump")?(
-                index,
-                &mut lines,
-                OCA_VAR_DUMP_SIMPLE as _,
-            ) != 0
-        {
-            return None;
-        }
-        let first = *lines.as_ref()?;
-        let line = text(first);
-        libc::free(first.cast());
-        libc::free(lines.cast());
-        line
-    };
-    let mut setting = parse_dump(name, &line, source as u32)?;
-    // A value given through a synonym can be reported as the default.
-    if !setting.is_set() && std::env::var_os(setting.variable()).is_some() {
-        setting.source = Source::Environment;
+    Reader::new()?.get(name)
+}
+
+/// For reading many variables: it looks Open MPI's functions up once.
+pub struct Reader {
+    find: oca_var_find_fn,
+    source: oca_var_get_fn,
+    dump: oca_var_dump_fn,
+}
+
+impl Reader {
+    pub fn new() -> Option<Self> {
+        // SAFETY: the signatures are the same in every series.
+        let reader = unsafe {
+            Self {
+                find: function(c"mca_base_var_find_by_name"),
+                source: function(c"mca_base_var_get_value"),
+                dump: function(c"mca_base_var_dump"),
+            }
+        };
+        (reader.find.is_some() && reader.source.is_some() && reader.dump.is_some())
+            .then_some(reader)
     }
-    Some(setting)
+
+    pub fn get(&self, name: &str) -> Option<Setting> {
+        let c_name = CString::new(name).ok()?;
+        let (mut index, mut source) = (0, 0);
+        let mut lines: *mut *mut c_char = null_mut();
+        // SAFETY: the dump, which spares us knowing the variable's type, is one allocated line in
+        // an allocated array, and both are ours to free.
+        let line = unsafe {
+            if self.find?(c_name.as_ptr(), &mut index) != 0
+                || self.source?(index, null(), &mut source, null_mut()) != 0
+                || self.dump?(index, &mut lines, OCA_VAR_DUMP_SIMPLE as _) != 0
+            {
+                return None;
+            }
+            let first = *lines.as_ref()?;
+            let line = text(first);
+            libc::free(first.cast());
+            libc::free(lines.cast());
+            line
+        };
+        parse_dump(name, &line, source as u32)
+    }
 }
 
 /// Reads `name=value (environment)` or `name=value (file (PATH:LINE))`.

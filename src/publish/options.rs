@@ -159,7 +159,7 @@ fn parse_classes(value: &str) -> Option<Vec<Class>> {
                 .filter(|word| !word.is_empty());
             let mut classes: Vec<Class> =
                 words.map(|word| word.parse().ok()).collect::<Option<_>>()?;
-            classes.sort();
+            classes.sort_unstable();
             classes.dedup();
             Some(classes)
         }

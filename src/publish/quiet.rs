@@ -4,8 +4,9 @@ use super::variable::Variable;
 use crate::facts::{List, parse_flag};
 use crate::observe::abi::*;
 use crate::observe::host::{self, Host, function};
-use crate::observe::loader::{Library, text};
+use crate::observe::loader::text;
 use crate::observe::{cuda, vars};
+use once_cell::sync::Lazy;
 use std::ffi::{CString, c_char};
 use std::ptr::null_mut;
 use std::sync::atomic::AtomicPtr;
@@ -29,10 +30,12 @@ pub fn help_box(_: &Host) -> bool {
 
 /// Whether 5.0 is about to print load errors that only say that there is no driver.
 pub fn load_errors_are_coming(host: &Host) -> bool {
+    // Both of our components ask, and a search may cross a shared file system.
+    static NO_DRIVER: Lazy<bool> = Lazy::new(cuda::is_absent);
     // SAFETY: the flag is one byte in every series.
     host.version.0 >= 5
         && unsafe { host::read::<u8>(c"opal_built_with_cuda_support") } == Some(1)
-        && Library::search(cuda::LIBRARY).is_err()
+        && *NO_DRIVER
 }
 
 /// Call it only when `load_errors_are_coming`. The parameter is parsed once, so we have it parsed

@@ -67,7 +67,7 @@ fn count(number: usize, noun: &str) -> String {
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let mut groups: Vec<_> = self.0.iter().collect();
-        groups.sort_by_key(|(brief, group)| (std::cmp::Reverse(group.size), *brief));
+        groups.sort_unstable_by_key(|(brief, group)| (std::cmp::Reverse(group.size), *brief));
         let hidden: Vec<_> = groups
             .drain(
                 groups.len().min(1)
