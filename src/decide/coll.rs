@@ -36,7 +36,7 @@ fn kind(facts: &Facts, component: &Component) -> Option<Kind> {
     match component.name.as_str() {
         "self" | "inter" | "sync" | "monitoring" | "ftagree" => None,
         "han" if !facts.job.spans_hosts() => None,
-        "basic" | "tuned" | "han" | "adapt" => Some(Kind::Plain),
+        "basic" | "tuned" | "han" | "adapt" | "sm" => Some(Kind::Plain),
         "libnbc" => Some(Kind::NonBlocking),
         "cuda" | "accelerator" => Some(Kind::Staging),
         _ => Some(Kind::Opaque),
@@ -74,6 +74,7 @@ pub(super) fn judge(
     };
 
     let moves = in_charge_over(Kind::Plain);
+    let non_blocking = in_charge_over(Kind::NonBlocking);
     let staging = first(&[Kind::Staging]).map(|(component, _)| component);
     let rival = first(&[Kind::Plain, Kind::Opaque]);
     let stages = match (staging, rival) {
@@ -98,13 +99,18 @@ pub(super) fn judge(
         }
     };
     let collectives = Collectives {
-        movement: otherwise(moves, p2p.and(engine)),
+        movement: otherwise(
+            moves,
+            p2p.and(engine).and(otherwise(non_blocking, Answer::Yes)),
+        ),
         reduce: stages.and(engine).max(otherwise(moves, Answer::No)),
-        ireduce: otherwise(in_charge_over(Kind::NonBlocking), Answer::No),
+        ireduce: otherwise(non_blocking, Answer::No),
     };
-    if let Some(component) = moves {
+    if let Some(component) = moves.or(non_blocking) {
         let list = facts.setting("coll");
-        let what = if collectives.reduce == Answer::Yes {
+        let what = if moves.is_none() {
+            "non-blocking collectives"
+        } else if collectives.reduce == Answer::Yes {
             "collectives that move data"
         } else {
             "collectives, reductions included"

@@ -196,7 +196,8 @@ fn an_external_collective_library_is_unknown_for_what_it_outranks() {
     for (priority, enabled, letters) in [
         (90, true, "yy???"),
         (50, true, "yy?y?"),
-        (10, true, "yyyy?"),
+        (10, true, "yy?y?"),
+        (9, true, "yyyyn"),
         (90, false, "yyyyn"),
     ] {
         let verdict = judged(5, "ucx", |facts| {
@@ -206,6 +207,14 @@ fn an_external_collective_library_is_unknown_for_what_it_outranks() {
             })
         });
         assert_eq!(&verdict.letters()[..5], letters, "{priority} {enabled}");
+    }
+}
+
+#[test]
+fn coll_sm_moves_device_data_but_reduces_on_the_cpu() {
+    for (priority, letters) in [(50, "yyyyn"), (90, "yyynn")] {
+        let verdict = judged(4, "ob1", |facts| facts.coll.push(component("sm", priority)));
+        assert_eq!(&verdict.letters()[..5], letters, "{priority}");
     }
 }
 
