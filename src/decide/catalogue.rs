@@ -223,7 +223,7 @@ catalogue! {
     "Try the transfers with ompi-cuda-info verify.";
 
     UcxMemtypeCacheUnproven, Warning, SENDS, "UCX's memory-type cache may be incomplete",
-    "UCX before 1.12 misses allocations made through a statically linked CUDA runtime. With a later UCX, the hooks that fill the cache have not been loaded yet, and may fail to.",
+    "UCX before 1.12 misses allocations made through a statically linked CUDA runtime. With a later UCX, UCX_MEM_CUDA_HOOK_MODE leaves out bistro, or the hooks that fill the cache have not been loaded yet and may fail to.",
     "Switch the cache off.";
 
     CollOffloaded, Warning, &[Coll, Reduce, Ireduce], "an external library runs the collectives",
@@ -251,7 +251,7 @@ catalogue! {
     "Keep windows in host memory, or use osc/ucx with a CUDA-aware UCX.";
 
     RmaUndetermined, Note, &[Rma, Accumulate], "device windows are in doubt",
-    "The one-sided component is chosen for each window. osc/ucx makes its own UCX context only then, and without pml/ucx there is none to look at during start-up.",
+    "The one-sided component is chosen for each window. osc/ucx makes its own UCX context only then, and without pml/ucx there is none to look at during start-up. Before UCX 1.16, or with UCX_PROTO_ENABLE=n, Put and Get also need a network with GPUDirect RDMA.",
     "Try it with ompi-cuda-info verify.";
 
     AccumulateUnsupported, Note, &[Accumulate], "Accumulate crashes on a device window",

@@ -67,7 +67,7 @@ fn bid<'a>(
         // In 4.x it has settled its priority by now; from 5 on it does so at the first window.
         "ucx" => {
             let bid = Bid {
-                rma: ucx::sees_cuda(facts),
+                rma: ucx::one_sided(facts),
                 ..fails
             };
             match facts.ucx_context().map(|context| context.matched) {
@@ -128,7 +128,7 @@ pub(super) fn judge(
         Answer::No => findings.push(unsupported(facts, contenders, &names)),
         Answer::Unknown => findings.push(Finding::new(
             Code::RmaUndetermined,
-            format!("a device window may go to {names}, which shows only when the window is made"),
+            format!("a device window may go to {names}; whether that works shows only when the window is made"),
         )),
         Answer::Yes => {}
     }
@@ -153,7 +153,7 @@ fn unsupported(facts: &Facts, contenders: &[Bid], names: &str) -> Finding {
     let usable = facts
         .ucx_context()
         .is_some_and(|context| context.matched != UcxMatch::Nothing);
-    if !usable || ucx::sees_cuda(facts) != Answer::Yes {
+    if !usable || ucx::one_sided(facts) != Answer::Yes {
         return finding;
     }
     let (list, priority) = (facts.setting("osc"), facts.setting("osc_ucx_priority"));

@@ -10,12 +10,32 @@ pub(super) const CUDA_IPC: [&str; 4] = ["cuda_ipc", "\\cuda_ipc", "cuda", "all"]
 /// Earlier releases miss allocations made through a statically linked CUDA runtime, nvcc's default.
 const HOOKS_THE_DRIVER: Version = Version(1, 12, 0);
 
+/// From this release on, UCX_PROTO_ENABLE is on by default.
+const NEW_PROTOCOLS: Version = Version(1, 16, 0);
+
 /// Unknown when pml/ucx made no context to look at.
 pub(super) fn sees_cuda(facts: &Facts) -> Answer {
     let Some((ucx, context)) = facts.ucx.as_ref().zip(facts.ucx_context()) else {
         return Answer::Unknown;
     };
-    Answer::from(knows_cuda(context)).and(cache_is_sound(ucx, context))
+    Answer::from(knows_cuda(context)).and(cache_is_sound(facts, ucx, context))
+}
+
+/// Put and Get. UCX's old protocols do them on device memory only over a transport that reaches it
+/// directly, which shows when the window is made.
+pub(super) fn one_sided(facts: &Facts) -> Answer {
+    let by_default = facts
+        .ucx
+        .as_ref()
+        .is_some_and(|ucx| ucx.version >= NEW_PROTOCOLS);
+    match facts
+        .setting("UCX_PROTO_ENABLE")
+        .flag()
+        .unwrap_or(by_default)
+    {
+        true => sees_cuda(facts),
+        false => sees_cuda(facts).and(Answer::Unknown),
+    }
 }
 
 fn knows_cuda(context: &UcxContext) -> bool {
@@ -24,10 +44,14 @@ fn knows_cuda(context: &UcxContext) -> bool {
         .unwrap_or_else(|| context.has("cuda_copy"))
 }
 
-fn cache_is_sound(ucx: &Ucx, context: &UcxContext) -> Answer {
+fn cache_is_sound(facts: &Facts, ucx: &Ucx, context: &UcxContext) -> Answer {
+    // The other modes miss some allocations or all, depending on how and when they are made.
+    let mode = facts.setting("UCX_MEM_CUDA_HOOK_MODE");
+    let sees_all = ucx.version >= HOOKS_THE_DRIVER
+        && (!mode.is_set() || mode.value.to_ascii_lowercase().contains("bistro"));
     match context.cache_hooks_loaded {
         _ if !context.uses_cache => Answer::Yes,
-        Some(true) if ucx.version >= HOOKS_THE_DRIVER => Answer::Yes,
+        Some(true) if sees_all => Answer::Yes,
         Some(false) => Answer::No,
         None if context.cache_hooks_file.is_none() => Answer::No,
         _ => Answer::Unknown,
@@ -123,7 +147,7 @@ fn filtered_modules(facts: &Facts, name: &str) -> Option<Finding> {
 }
 
 fn unsound_cache(facts: &Facts, ucx: &Ucx, context: &UcxContext, name: &str) -> Option<Finding> {
-    let finding = match cache_is_sound(ucx, context) {
+    let finding = match cache_is_sound(facts, ucx, context) {
         Answer::Yes => return None,
         Answer::No => {
             let message = format!(

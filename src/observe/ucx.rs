@@ -47,8 +47,8 @@ pub fn library() -> Option<Ucx> {
     })
 }
 
-/// Call it right after pml/ucx's init, with what that returned. Adds the settings that explain a
-/// context without CUDA.
+/// Call it right after pml/ucx's init, with what that returned. Adds the settings that bear on
+/// CUDA.
 pub fn context(
     host: &Host,
     version: Version,
@@ -96,10 +96,7 @@ pub fn context(
         cache_hooks_file: file("libucm_cuda.so"),
     };
     if found.cuda_module_loaded || found.cuda_module_file.is_some() {
-        let healthy = found.has("cuda_copy")
-            && found.has("cuda_ipc")
-            && found.cache_hooks_loaded == Some(true);
-        ucx_settings::of_ucx(settings, !healthy);
+        ucx_settings::of_ucx(settings);
     }
     Some(found)
 }

@@ -1,4 +1,4 @@
-//! The settings that steer UCX. They only explain a verdict; the context decides it.
+//! The settings that steer UCX. Most only explain a verdict; some tell what the context cannot.
 
 use super::{loader, vars};
 use crate::facts::{Setting, Source};
@@ -6,7 +6,13 @@ use std::collections::BTreeMap;
 use std::env::var_os;
 use std::path::{Path, PathBuf};
 
-const OF_UCX: [&str; 3] = ["UCX_TLS", "UCX_MODULES", "UCX_MEMTYPE_CACHE"];
+const OF_UCX: [&str; 5] = [
+    "UCX_TLS",
+    "UCX_MODULES",
+    "UCX_MEMTYPE_CACHE",
+    "UCX_MEM_CUDA_HOOK_MODE",
+    "UCX_PROTO_ENABLE",
+];
 
 /// Open MPI's parameters for pml/ucx, which vanish when it loses.
 pub fn of_open_mpi(settings: &mut BTreeMap<String, Setting>) {
@@ -22,10 +28,9 @@ pub fn of_open_mpi(settings: &mut BTreeMap<String, Setting>) {
     }
 }
 
-/// UCX's own variables. Its files are read only when there is something to explain.
-pub fn of_ucx(settings: &mut BTreeMap<String, Setting>, read_files: bool) {
-    let files = if read_files { files() } else { Vec::new() };
-    for (path, contents) in files
+/// UCX's own variables, from its files and the environment.
+pub fn of_ucx(settings: &mut BTreeMap<String, Setting>) {
+    for (path, contents) in files()
         .iter()
         .filter_map(|path| Some((path, std::fs::read_to_string(path).ok()?)))
     {

@@ -112,6 +112,33 @@ fn an_old_ucx_is_trusted_only_without_its_cache() {
 }
 
 #[test]
+fn the_cache_is_trusted_only_with_hooks_that_see_every_allocation() {
+    for (mode, letters) in [
+        ("none", "???y"),
+        ("reloc", "???y"),
+        ("reloc,bistro", "yyyy"),
+    ] {
+        let verdict = judged(5, "ucx", |facts| facts.set("UCX_MEM_CUDA_HOOK_MODE", mode));
+        assert_eq!(&verdict.letters()[..4], letters, "{mode}");
+    }
+}
+
+#[test]
+fn put_and_get_over_the_old_ucx_protocols_are_in_doubt() {
+    for (minor, switch, rma) in [
+        (15, "", Answer::Unknown),
+        (16, "", Answer::Yes),
+        (16, "n", Answer::Unknown),
+    ] {
+        let verdict = judged(5, "ucx", |facts| {
+            facts.ucx.as_mut().unwrap().version = Version(1, minor, 0);
+            facts.set("UCX_PROTO_ENABLE", switch);
+        });
+        assert_eq!(verdict.answer(Class::Rma), rma, "{minor} {switch}");
+    }
+}
+
+#[test]
 fn a_build_without_cuda_is_never_told_to_switch_it_on() {
     let verdict = judged(4, "ucx", |facts| facts.engine = Engine::default());
     assert_eq!(&verdict.letters()[..4], "ynnn");
