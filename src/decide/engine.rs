@@ -118,6 +118,18 @@ fn started(facts: &Facts, findings: &mut Vec<Finding>) -> Answer {
         return Answer::Yes;
     }
     if !(opened("smcuda") || opened("openib") || ucx_calls) {
+        // With no interface left it still makes the call, unless btl_tcp_if_include made it fail.
+        if opened("tcp") {
+            let message = "btl/tcp found no interface to use, and may not have switched CUDA on";
+            let list = facts.setting("btl");
+            let finding = Finding::new(Code::CudaBtlClosed, message);
+            findings.push(
+                finding
+                    .because(&list)
+                    .advise("Let btl/tcp use a network interface, or let btl/smcuda run."),
+            );
+            return Answer::Unknown;
+        }
         let list = facts.setting("btl");
         let finding = Finding::new(
             Code::NoCudaBtl,

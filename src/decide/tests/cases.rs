@@ -178,6 +178,17 @@ fn a_cause_behind_another_is_reported_too() {
 }
 
 #[test]
+fn a_tcp_without_interfaces_may_still_have_started_the_engine() {
+    let verdict = judged(4, "ob1", |facts| {
+        facts.only_btls("self,vader,tcp");
+        facts.btls.pop();
+        facts.ucx = None;
+    });
+    assert_eq!(&verdict.letters()[..4], "????");
+    verdict.finding(Code::CudaBtlClosed);
+}
+
+#[test]
 fn efa_is_unsupported_in_4_and_direct_or_staged_in_5() {
     let on_efa = |major, direct| {
         judged(major, "cm", |facts| {
