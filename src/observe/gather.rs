@@ -38,7 +38,9 @@ fn complete(host: &Host) -> Option<Facts> {
     facts.winner = unforeseen_winner(&facts).or(facts.winner);
     facts.version = Some(host.version);
     facts.job = host.job()?;
-    let parameters = PARAMETERS.iter().filter_map(|name| vars.get(name));
+    let parameters = PARAMETERS
+        .iter()
+        .filter_map(|name| vars.get(name).or_else(|| vars::unregistered(name)));
     for setting in parameters.chain(
         ENVIRONMENT
             .iter()

@@ -77,6 +77,15 @@ fn parse_dump(name: &str, line: &str, source: u32) -> Option<Setting> {
     Some(Setting::new(name, value, source))
 }
 
+/// What the environment holds for an MCA variable that is not registered yet, such as `io`.
+pub fn unregistered(name: &str) -> Option<Setting> {
+    let setting = environment(&format!("OMPI_MCA_{name}"))?;
+    Some(Setting {
+        name: name.into(),
+        ..setting
+    })
+}
+
 pub fn environment(name: &str) -> Option<Setting> {
     let value = std::env::var_os(name)?;
     Some(Setting::new(
