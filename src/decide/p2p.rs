@@ -1,6 +1,6 @@
 //! Does the winning PML move a contiguous device buffer, and by which path?
 
-use super::{Answer, Code, Finding, ucx};
+use super::{Answer, Code, Finding, Severity, ucx};
 use crate::facts::{Btl, Facts, Mtl};
 
 pub(super) const SHARED_MEMORY: [&str; 3] = ["smcuda", "sm", "vader"];
@@ -97,18 +97,23 @@ fn ob1<'a>(
         return (engine, used);
     };
     let list = facts.setting("btl");
-    let finding = Finding::new(
+    let mut finding = Finding::new(
         Code::BtlIgnoresDeviceMemory,
         format!("btl/{doubtful} carries messages, and does not check for device memory"),
     )
     .because(&list);
+    // btl/uct crashes for certain; of the others we know only that they do not check.
+    let mut answer = Answer::Unknown;
+    if *doubtful == "uct" {
+        (answer, finding.severity) = (Answer::No, Severity::Error);
+    }
     let replaceable = facts.btl("tcp").is_some();
     findings.push(if replaceable {
         finding.set(&list, list.list().excluding(doubtful))
     } else {
         finding
     });
-    (engine.and(Answer::Unknown), used)
+    (engine.and(answer), used)
 }
 
 fn cm(facts: &Facts, mtl: &Mtl, engine: Answer, findings: &mut Vec<Finding>) -> Answer {

@@ -189,6 +189,13 @@ fn a_tcp_without_interfaces_may_still_have_started_the_engine() {
 }
 
 #[test]
+fn btl_uct_breaks_sends_and_is_replaced_by_tcp() {
+    let verdict = judged(5, "ob1", |facts| facts.only_btls("self,uct,tcp"));
+    assert_eq!(&verdict.letters()[..4], "nnny");
+    assert_eq!(verdict.fix(Code::BtlIgnoresDeviceMemory), "btl=self,tcp");
+}
+
+#[test]
 fn efa_is_unsupported_in_4_and_direct_or_staged_in_5() {
     let on_efa = |major, direct| {
         judged(major, "cm", |facts| {
