@@ -9,6 +9,11 @@ use crate::observe::selection;
 use std::ffi::{c_char, c_int};
 use std::ptr::null_mut;
 
+// With the unwinder linked in, we need no libgcc_s. Loading the system's would put it in the place
+// of a newer one that the program loads later, and lengthen every symbol lookup in the process.
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
+unsafe extern "C" {}
+
 /// Lets a C struct with raw pointers be a static.
 #[repr(transparent)]
 pub struct Exported<T>(T);

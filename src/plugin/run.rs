@@ -7,11 +7,10 @@ use crate::observe::host::Host;
 use crate::observe::selection::{self, Event};
 use crate::observe::{self, loader};
 use crate::publish::options::{self, Options};
-use crate::publish::stderr::{self, say};
-use crate::publish::{self, crash, cvars, messages, quiet};
+use crate::publish::stderr::say;
+use crate::publish::{self, crash, cvars, log, messages, quiet};
 use once_cell::sync::Lazy;
 use std::sync::atomic::{AtomicBool, Ordering};
-use tracing::level_filters::LevelFilter;
 
 /// Whether `opal_warn_on_missing_libcuda` was on before we first cleared it.
 static WARNING_ALLOWED: Lazy<bool> = Lazy::new(|| Host::get().is_some_and(quiet::help_box));
@@ -42,7 +41,7 @@ pub fn open_early() {
 }
 
 pub fn open() {
-    start_log(Options::read().verbosity);
+    log::start(Options::read().verbosity);
     HAS_SPOKEN.store(false, Ordering::Relaxed);
     let Some(host) = Host::get() else { return };
     Lazy::force(&WARNING_ALLOWED);
@@ -50,17 +49,6 @@ pub fn open() {
         quiet::load_errors();
     }
     selection::begin(host, listen);
-}
-
-fn start_log(level: LevelFilter) {
-    if level != LevelFilter::OFF {
-        let log = tracing_subscriber::fmt()
-            .with_max_level(level)
-            .without_time()
-            .with_target(false);
-        // It fails only when MPI starts a second time, and the first log is still in place.
-        let _ = log.with_writer(|| stderr::Log).try_init();
-    }
 }
 
 fn judge() -> (Facts, Verdict) {

@@ -2,6 +2,7 @@
 
 pub mod crash;
 pub mod cvars;
+pub mod log;
 pub mod messages;
 pub mod options;
 pub mod quiet;

@@ -1,6 +1,6 @@
 //! Standard error, written so that a closed pipe cannot kill the job.
 
-use std::io::{self, Write};
+use std::io;
 use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 
@@ -31,23 +31,5 @@ pub fn write(bytes: &[u8]) {
             );
         }
         libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), null_mut());
-    }
-}
-
-/// The log's writer, which gets a whole line at a time.
-pub struct Log;
-
-impl Write for Log {
-    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        say(&format!(
-            "[{}] {}",
-            std::process::id(),
-            String::from_utf8_lossy(line).trim()
-        ));
-        Ok(line.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

@@ -24,7 +24,7 @@ fn it_links_no_mpi_ucx_or_cuda_and_exports_only_its_components() {
     let needed = read("readelf", &["-d"]);
     assert!(
         needed.contains("libc.so")
-            && ["mpi", "open-pal", "libuc", "libcuda"]
+            && ["mpi", "open-pal", "libuc", "libcuda", "libgcc"]
                 .iter()
                 .all(|name| !needed.contains(name)),
         "{needed}"
