@@ -6,6 +6,8 @@
 
 pub mod decide;
 pub mod facts;
+#[cfg(test)]
+mod fuzz;
 mod guard;
 pub mod observe;
 mod plugin;

@@ -148,4 +148,13 @@ mod tests {
         assert_eq!(Version::parse("5.0"), None);
         assert_eq!(Version::parse("gitclone"), None);
     }
+
+    #[test]
+    fn fuzzed_versions_are_refused_or_read_back() {
+        crate::fuzz::with_tokens(&[".", ".", "5", "0", "rc", ","], |text| {
+            if let Some(version) = Version::parse(text) {
+                assert_eq!(Version::parse(&version.to_string()), Some(version));
+            }
+        });
+    }
 }

@@ -228,4 +228,16 @@ mod tests {
                        #      resource 11 :  md 0  dev 2  flags -- tcp/eth0\n";
         assert_eq!(super::transports(printed), ["tcp", "ud_verbs"]);
     }
+
+    #[test]
+    fn fuzzed_output_gives_only_names_that_are_in_it() {
+        crate::fuzz::with_tokens(
+            &["# resource ", " ", "/", "\n", "cuda_copy", "flags -- ", ":"],
+            |printed| {
+                for name in super::transports(printed) {
+                    assert!(printed.contains(&format!("{name}/")) && !name.contains([' ', '\n']));
+                }
+            },
+        );
+    }
 }

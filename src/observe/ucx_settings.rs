@@ -72,3 +72,28 @@ fn in_file(path: &Path, contents: &str) -> impl Iterator<Item = Setting> {
             .then(|| Setting::new(name.trim(), value.trim(), source))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_files_give_only_known_settings_with_their_lines() {
+        crate::fuzz::with_tokens(
+            &["UCX_TLS", "=", "\n", "\r\n", "#", " ", "[AMD]", "^cuda"],
+            |contents| {
+                for setting in in_file(Path::new("f"), contents) {
+                    let number: usize = setting.source.to_string()[2..].parse().unwrap();
+                    assert!(
+                        contents
+                            .lines()
+                            .nth(number - 1)
+                            .unwrap()
+                            .trim_start()
+                            .starts_with(&setting.name)
+                    );
+                }
+            },
+        );
+    }
+}

@@ -125,4 +125,25 @@ mod tests {
             Some(Setting::new("pml", "", Source::Default))
         );
     }
+
+    #[test]
+    fn fuzzed_values_come_back_from_a_dump() {
+        crate::fuzz::with_tokens(
+            &["=", " (", ")", "))", " (file (", "default", ":", ","],
+            |value| {
+                let _ = parse_dump("x", value, OCA_VAR_SOURCE_FILE);
+                for (suffix, source) in [
+                    ("(environment)", 2),
+                    ("(file (/etc/params.conf:3))", OCA_VAR_SOURCE_FILE),
+                ] {
+                    assert_eq!(
+                        parse_dump("x", &format!("x={value} {suffix}"), source)
+                            .unwrap()
+                            .value,
+                        value
+                    );
+                }
+            },
+        );
+    }
 }

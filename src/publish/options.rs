@@ -195,4 +195,18 @@ mod tests {
         assert_eq!(parse_classes("0"), Some(vec![]));
         assert_eq!(parse_classes("p2p,sends"), None);
     }
+
+    #[test]
+    fn fuzzed_values_are_refused_or_name_their_classes() {
+        crate::fuzz::with_tokens(&["p2p", "rma", ",", " ", "-", "true", "debug"], |value| {
+            parse_verbosity(value);
+            for class in parse_classes(value)
+                .filter(|_| parse_flag(value).is_none())
+                .into_iter()
+                .flatten()
+            {
+                assert!(value.to_ascii_lowercase().contains(&class.to_string()));
+            }
+        });
+    }
 }

@@ -105,4 +105,12 @@ mod tests {
         assert_eq!(assignment("X", Some("")), "export X=''");
         assert_eq!(assignment("X", None), "unset X");
     }
+
+    #[test]
+    fn fuzzed_lists_are_cut_to_a_legal_info_value() {
+        crate::fuzz::with_tokens(&[",", "no-driver", "é"], |list| {
+            let cut = cut_list(list, 20);
+            assert!((1..=20).contains(&cut.len()) && (cut == "none" || list.starts_with(cut)));
+        });
+    }
 }

@@ -146,4 +146,22 @@ mod tests {
         );
         assert!(text.ends_with("with 24 other verdicts\n"), "{text}");
     }
+
+    #[test]
+    fn fuzzed_rank_records_stay_text_on_one_screen() {
+        crate::fuzz::with_tokens(
+            &["|", "|", "n", "0", "9", ".", "-", "\n", "\x1b[2J", "yes"],
+            |records| {
+                let mut summary = Summary::default();
+                for (rank, record) in (0..).zip(records.split('|')) {
+                    summary.add(rank, record, if rank % 3 == 0 { record } else { "yes" });
+                }
+                let text = summary.to_string();
+                assert!(
+                    text.lines().count() <= 22
+                        && text.chars().all(|c| c == '\n' || !c.is_control())
+                );
+            },
+        );
+    }
 }

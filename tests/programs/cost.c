@@ -8,6 +8,8 @@
 
 #include <mpi-ext.h>
 
+#include "../../src/api/ompi-cuda-aware.h"
+
 static int rank;
 
 static double now(clockid_t clock)
@@ -79,6 +81,7 @@ static void ask(void)
     volatile int sink = 0;
     MPI_T_cvar_handle handle;
     TIME("mpix", 1000000, sink += MPIX_Query_cuda_support());
+    TIME("header", 1000000, sink += MPIX_Query_cuda_runtime_support());
     TIME("info", 1000000, MPI_Info_get(MPI_INFO_ENV, "mpi_runtime_cuda_support", 15, value, &found));
     MPI_Query_thread(&level);
     TIME("mpi_t_open", 1, MPI_T_init_thread(level, &level));

@@ -4,7 +4,6 @@ use super::*;
 use crate::decide::Answer;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use proptest::test_runner::RngSeed;
 use std::collections::BTreeMap;
 
 const FAULTS: &[fn(&mut Facts)] = &[
@@ -62,7 +61,7 @@ fn troubled() -> impl Strategy<Value = Facts> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::fuzz::config())]
 
     #[test]
     fn every_no_and_every_unknown_has_a_cause(facts in troubled()) {
@@ -102,7 +101,7 @@ proptest! {
     }
 
     #[test]
-    fn editing_a_list_changes_only_the_one_name(text in "\\^{0,2}([abc]{0,2},){0,4}[abc]{0,2}", name in "[abc]", other in "[abc]{2}") {
+    fn fuzzed_lists_change_in_only_the_one_name(text in "\\^{0,2}([abc]{0,2},){0,4}[abc]{0,2}", name in "[abc]", other in "[abc]{2}") {
         let list = List::parse(&text);
         let (with, without) = (list.clone().admitting(&[&name]).to_string(), list.clone().excluding(&name).to_string());
         prop_assert!(List::parse(&with).admits(&name) && !List::parse(&without).admits(&name));
@@ -111,7 +110,7 @@ proptest! {
     }
 
     #[test]
-    fn any_text_in_a_setting_is_survived(mut facts in troubled(), value in "(\\PC|[\\^,*;0-9\\x00 ]){0,12}") {
+    fn fuzzed_settings_give_printable_findings(mut facts in troubled(), value in "(\\PC|[\\^,*;0-9\\x00 ]){0,12}") {
         for name in ["btl", "coll", "osc", "pml", "io", "accelerator", "UCX_TLS", "UCX_MODULES", "FI_PROVIDER", "CUDA_VISIBLE_DEVICES"] {
             facts.set(name, &value);
         }
