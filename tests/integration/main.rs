@@ -7,6 +7,7 @@ mod component;
 mod crashes;
 mod faults;
 mod layouts;
+mod matrix;
 mod parameters;
 mod programs;
 mod steps;

@@ -58,7 +58,7 @@ impl Job {
         if let Some(complaint) = &*SANDBOX_FAILURE {
             return skip(&format!("tests/sandbox does not work here: {complaint}"));
         }
-        job.furnish_home();
+        job.furnish_home()?;
         job.alter_build();
         let libraries = [job.relocate(), job.provide_driver(), job.provide_ucx()?].concat();
         if !libraries.is_empty() {
@@ -211,13 +211,20 @@ impl Job {
         launcher
     }
 
-    fn furnish_home(&mut self) {
+    fn furnish_home(&mut self) -> Option<()> {
         let (configuration, temporary) =
             (self.home().join(".openmpi"), self.folder.path().join("tmp"));
         fs::create_dir_all(configuration.join("components")).unwrap();
         fs::create_dir(&temporary).unwrap();
         for name in self.settings.plugin_names {
             symlink(plugin(), configuration.join("components").join(name)).unwrap();
+        }
+        for name in &self.settings.from_debian {
+            symlink(
+                Build::find(DEBIAN)?.library(name),
+                configuration.join("components").join(name),
+            )
+            .unwrap();
         }
         if !self.settings.user_file.is_empty() {
             fs::write(
@@ -228,6 +235,7 @@ impl Job {
         }
         self.set("HOME", self.home());
         self.set("TMPDIR", temporary);
+        Some(())
     }
 
     fn alter_build(&mut self) {

@@ -39,7 +39,7 @@ impl Probe {
         self.output
             .stdout
             .lines()
-            .find_map(|line| line.strip_prefix(name)?.strip_prefix('='))
+            .find_map(|line| line.trim_start().strip_prefix(name)?.strip_prefix('='))
     }
 
     #[track_caller]

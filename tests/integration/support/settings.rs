@@ -20,6 +20,7 @@ use std::collections::BTreeMap;
 /// | `+cuda-ucx`, `+st-ucx` | Debian's Open MPI on conda's UCX, or on one without `--enable-mt` |
 /// | `+without=FILE`, `+no-cudart` | that component, UCX module or library of the build is absent |
 /// | `+broken=FILE` | it is there, but does not load |
+/// | `+debian=FILE` | that component of Debian's Open MPI is added |
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
     pub environment: BTreeMap<String, String>,
@@ -36,6 +37,7 @@ pub struct Settings {
     pub ucx: Ucx,
     pub absent: Vec<String>,
     pub broken: Vec<String>,
+    pub from_debian: Vec<String>,
     /// Whether a machine with a real GPU cannot provide this.
     pub needs_simulator: bool,
 }
@@ -102,6 +104,7 @@ impl Settings {
             _ => match (knob.split_once('='), knob.strip_prefix("cuInit-returns-")) {
                 (Some(("without", file)), _) => self.absent.push(file.into()),
                 (Some(("broken", file)), _) => self.broken.push(file.into()),
+                (Some(("debian", file)), _) => self.from_debian.push(file.into()),
                 (_, Some(code)) => self.assign(&format!("SIM_CUDA_INIT_RESULT={code}")),
                 _ => panic!("no such setting: +{knob}"),
             },
