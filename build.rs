@@ -1,4 +1,5 @@
-//! Builds the plugin for the command to carry, since `cargo install` copies only executables.
+//! Builds the plugin and the preload library for the command to carry, since `cargo install`
+//! copies only executables.
 //!
 //! Cargo cannot make a binary depend on its own package's shared library, so this runs Cargo again.
 
@@ -13,6 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     }
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("Cargo sets OUT_DIR")?);
+    build_preload(&out.join("preload.so"))?;
     let expression = match build_plugin(&out.join("plugin")) {
         Ok(library) => format!("include_bytes!({library:?})"),
         // Failing here would bury an ordinary error in the library under this script's output.
@@ -28,6 +30,29 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     };
     Ok(fs::write(out.join("plugin.rs"), expression)?)
+}
+
+fn build_preload(library: &Path) -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=src/api");
+    let mut compiler = cc::Build::new()
+        .std("gnu11")
+        .include("src/api/preload")
+        .try_get_compiler()?
+        .to_command();
+    compiler
+        .args([
+            "-shared",
+            "-s",
+            "src/api/preload/preload.c",
+            "-ldl",
+            "-pthread",
+            "-o",
+        ])
+        .arg(library);
+    if !compiler.status()?.success() {
+        return Err("cannot build the preload library".into());
+    }
+    Ok(())
 }
 
 fn build_plugin(folder: &Path) -> Result<PathBuf, Box<dyn Error>> {

@@ -106,9 +106,11 @@ pub enum Command {
     Install(Destination),
     /// Remove the plugin from where `install` with the same options puts it
     Uninstall(Destination),
-    /// Write the plugin, the man pages and the shell completions under FOLDER
-    #[command(hide = true)]
-    PackageFiles { folder: PathBuf },
+    /// Write the C header, the preload library, the plugin, man pages and shell completions under DIR
+    Unpack {
+        /// A prefix such as ~/.local; the files go in its include, lib and share
+        dir: PathBuf,
+    },
     #[command(hide = true)]
     Rank { socket: String },
 }

@@ -8,12 +8,12 @@ mod interrupt;
 mod job;
 mod launcher;
 mod open_mpi;
-mod package_files;
 mod rank;
 mod report;
 mod survey;
 mod terminal;
 mod transfer;
+mod unpack;
 mod verify;
 
 use std::process::ExitCode;
@@ -44,7 +44,7 @@ fn run(cli: &Cli) -> Result<u8> {
         Some(Command::Explain { code }) => explain::print(code.as_deref(), cli.format.json)?,
         Some(Command::Install(destination)) => install::install(prefix, destination)?,
         Some(Command::Uninstall(destination)) => install::uninstall(prefix, destination)?,
-        Some(Command::PackageFiles { folder }) => package_files::write(folder)?,
+        Some(Command::Unpack { dir }) => unpack::write(dir)?,
         Some(Command::Rank { socket }) => rank::serve(socket)?,
     }
     Ok(0)

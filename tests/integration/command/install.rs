@@ -186,10 +186,10 @@ fn nothing_is_installed_where_it_would_not_load() {
 }
 
 #[test]
-fn the_package_files_hold_the_plugin_man_pages_and_completions() {
+fn unpack_writes_every_file_of_a_package_readable_by_all() {
     let Some(job) = Job::new(CONDA_4, "+no-plugin") else {
         return;
     };
-    let script = "set -e; ompi-cuda-info package-files out; cd out; bash -n completions/*.bash; find . -type f | LC_ALL=C sort";
+    let script = "set -e; umask 077; ompi-cuda-info unpack out >list; bash -n out/share/bash-completion/*/*; LC_ALL=C sort list | xargs stat -c '%a %n'";
     insta::assert_snapshot!("package_files", job.shell(script).expect_success().stdout);
 }

@@ -1,10 +1,14 @@
 //! `docs/examples`.
 
-use std::path::Path;
 use std::process::Command;
 
 use super::{BLIND_UCX, WORKING};
 use crate::support::{CONDA_4, CONDA_5, Job, Output, root, skip};
+
+fn example(file: &str) -> String {
+    let path = root().join("docs/examples").join(file);
+    path.to_str().unwrap().into()
+}
 
 /// A wrong "direct" would crash, since the simulated device memory faults on host access.
 fn check_example(build: &str, launch: impl Fn(&Job) -> Output) {
@@ -29,17 +33,11 @@ fn check_example(build: &str, launch: impl Fn(&Job) -> Output) {
 
 /// Builds an example inside the job, where the driver is on `LD_LIBRARY_PATH`, and runs it.
 fn compiled_example(job: &Job, wrapper: &str, file: &str) -> Output {
-    let quote = |path: &Path| {
-        shlex::try_quote(path.to_str().unwrap())
-            .unwrap()
-            .into_owned()
-    };
-    let (source, include) = (
-        quote(&root().join("docs/examples").join(file)),
-        quote(&root().join("src/api")),
-    );
+    let source = example(file);
+    let source = shlex::try_quote(&source).unwrap();
+    job.command(&["unpack", "."]).expect_success();
     let script = format!(
-        "LIBRARY_PATH=$LD_LIBRARY_PATH OMPI_CC=cc OMPI_FC=gfortran {wrapper} -Wall -Wextra -Werror -I{include} {source} -l:libcuda.so.1"
+        "LIBRARY_PATH=$LD_LIBRARY_PATH OMPI_CC=cc OMPI_FC=gfortran {wrapper} -Wall -Wextra -Werror -Iinclude {source} -l:libcuda.so.1"
     );
     job.shell(&script).expect_success();
     job.mpirun("./a.out", &[])
@@ -68,8 +66,56 @@ fn the_fortran_example_stages_unless_device_buffers_work() {
 
 #[test]
 fn the_python_example_stages_unless_device_buffers_work() {
-    let example = root().join("docs/examples/info.py");
-    check_example(CONDA_5, |job| {
-        job.mpirun("python", &[example.to_str().unwrap()])
-    });
+    check_example(CONDA_5, |job| job.mpirun("python", &[&example("info.py")]));
+}
+
+#[test]
+fn the_preflight_starts_the_application_only_where_device_buffers_work() {
+    for (settings, works) in [(WORKING, true), (BLIND_UCX, false)] {
+        let Some(mut job) = Job::new(CONDA_5, settings) else {
+            return;
+        };
+        provide(
+            &mut job,
+            "srun",
+            r#"exec mpirun --allow-run-as-root --oversubscribe -n 2 "$@""#,
+        );
+        let output = job.run(example("preflight.sbatch"), &["echo", "application ran"]);
+        assert_eq!(output.status, i32::from(!works), "{output}");
+        assert_eq!(output.stdout.contains("application ran"), works, "{output}");
+    }
+}
+
+#[test]
+fn the_health_check_drains_only_a_gpu_node_with_a_definite_no() {
+    let drained =
+        "update NodeName=n1 State=DRAIN Reason=CUDA-aware MPI is broken; run ompi-cuda-info\n";
+    for (settings, gres, expected) in [
+        (WORKING, "gpu:a100:4", ""),
+        (
+            "opal_cuda_support=1 +gpu-without-driver",
+            "gpu:a100:4",
+            drained,
+        ),
+        ("opal_cuda_support=1 +no-driver", "(null)", ""),
+        (
+            "opal_cuda_support=1 coll_tuned_priority=78",
+            "gpu:a100:4",
+            "",
+        ),
+    ] {
+        let Some(mut job) = Job::new(CONDA_4, settings) else {
+            return;
+        };
+        provide(&mut job, "sinfo", &format!("echo '{gres}'"));
+        provide(&mut job, "scontrol", r#"echo "$@""#);
+        job.set("SLURMD_NODENAME", "n1");
+        let output = job.run(example("slurm-health-check"), &[]).expect_success();
+        assert_eq!(output.stdout, expected, "{output}");
+    }
+}
+
+/// Stands in for one of Slurm's commands, as a function that the job's shells inherit.
+fn provide(job: &mut Job, name: &str, body: &str) {
+    job.set(format!("BASH_FUNC_{name}%%"), format!("() {{ ({body}); }}"));
 }

@@ -7,19 +7,8 @@ use crate::support::{CONDA_4, CONDA_5, DEBIAN, Job};
 
 /// Puts the preload library in the job's home folder, and in its environment.
 fn preload(job: &mut Job) {
-    let library = job.home().join("libompi-cuda-aware-preload.so");
-    run(Command::new("cc")
-        .args([
-            "-shared",
-            "-fPIC",
-            "-Wall",
-            "-Wextra",
-            "-Werror",
-            "-Isrc/api/preload",
-            "src/api/preload/preload.c",
-            "-o",
-        ])
-        .arg(&library));
+    job.command(&["unpack", "."]).expect_success();
+    let library = job.home().join("lib/libompi-cuda-aware-preload.so");
     job.set("LD_PRELOAD", library);
 }
 

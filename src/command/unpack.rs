@@ -1,0 +1,76 @@
+//! `unpack`: writes out all that the command carries. This is the file list of every package.
+
+use std::fs::{self, Permissions};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use clap::CommandFactory;
+use clap_complete::Shell;
+use mca_hook_cuda_aware::render::printable;
+use tempfile::{NamedTempFile, TempDir};
+
+use crate::cli::Cli;
+use crate::install::{FILE_NAMES, PLUGIN};
+use crate::terminal;
+
+static HEADER: &[u8] = include_bytes!("../api/ompi-cuda-aware.h");
+static PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
+
+const COMPLETIONS: [(Shell, &str); 3] = [
+    (
+        Shell::Bash,
+        "share/bash-completion/completions/ompi-cuda-info",
+    ),
+    (
+        Shell::Fish,
+        "share/fish/vendor_completions.d/ompi-cuda-info.fish",
+    ),
+    (Shell::Zsh, "share/zsh/site-functions/_ompi-cuda-info"),
+];
+
+pub fn write(top: &Path) -> Result<()> {
+    put(&top.join("include/ompi-cuda-aware.h"), HEADER)?;
+    put(&top.join("lib/libompi-cuda-aware-preload.so"), PRELOAD)?;
+    for name in FILE_NAMES {
+        put(&top.join("lib/openmpi").join(name), PLUGIN)?;
+    }
+    for (shell, path) in COMPLETIONS {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Cli::command(), "ompi-cuda-info", &mut script);
+        put(&top.join(path), &script)?;
+    }
+    let pages = TempDir::new()?;
+    clap_mangen::generate_to(Cli::command(), &pages)?;
+    for page in fs::read_dir(&pages)? {
+        let page = page?;
+        put(
+            &top.join("share/man/man1").join(page.file_name()),
+            &fs::read(page.path())?,
+        )?;
+    }
+    Ok(())
+}
+
+fn put(path: &Path, contents: &[u8]) -> Result<()> {
+    replace(path, contents).with_context(|| format!("cannot write {}", path.display()))?;
+    terminal::print_raw(format!("{}\n", printable(&path.to_string_lossy())).as_bytes())
+}
+
+/// By renaming, since running jobs have the libraries mapped.
+fn replace(path: &Path, contents: &[u8]) -> Result<()> {
+    let folder = path.parent().context("it has no folder")?;
+    fs::create_dir_all(folder)?;
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(contents)?;
+    let is_library = path.extension().is_some_and(|kind| kind == "so");
+    file.as_file()
+        .set_permissions(Permissions::from_mode(if is_library {
+            0o755
+        } else {
+            0o644
+        }))?;
+    file.persist(path)?;
+    Ok(())
+}
