@@ -121,9 +121,9 @@ impl Job {
             }
             if self.news.is_empty() && looked.elapsed() >= TICK {
                 looked = Instant::now();
-                if self.output.is_looping()
-                    || patience.exhausted(limit, self.ranks.iter().map(|rank| rank.pid))
-                {
+                let starting = (!self.past_init).then(|| Pid::from_child(&self.mpirun));
+                let processes = self.ranks.iter().map(|rank| rank.pid).chain(starting);
+                if self.output.is_looping() || patience.exhausted(limit, processes) {
                     return Ok(News::Hung);
                 }
             }

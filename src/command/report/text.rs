@@ -153,13 +153,12 @@ fn row(label: &str, value: &str) -> String {
     )
 }
 
-/// The winner first. Those that made no bid, other than ucx, are detail.
+/// Those that made no bid, other than ucx, are detail.
 fn contest(contest: &[Contestant], verbose: bool) -> String {
-    let mut shown: Vec<_> = contest
+    let shown: Vec<_> = contest
         .iter()
         .filter(|pml| verbose || pml.priority.is_some() || pml.name == "ucx")
         .collect();
-    shown.sort_by_key(|pml| (pml.lost_because.is_some(), std::cmp::Reverse(pml.priority)));
     let width = shown.iter().map(|pml| pml.name.len()).max().unwrap_or(0);
     let line = |(place, pml): (usize, &&Contestant)| {
         let priority = pml

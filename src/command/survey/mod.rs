@@ -3,6 +3,7 @@
 pub mod joined;
 pub mod local;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -91,6 +92,14 @@ impl Survey {
                     .filter(|finding| !known.contains(&finding.code)),
             );
         }
+        // Open MPI's own order is that of its folder on disk.
+        verdict.contest.sort_by_key(|pml| {
+            (
+                pml.lost_because.is_some(),
+                Reverse(pml.priority),
+                pml.name.clone(),
+            )
+        });
         verdict.findings.sort_by_key(|finding| finding.severity);
         for (&class, &answer) in members.iter().flat_map(|member| &member.operations) {
             verdict
