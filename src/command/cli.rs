@@ -70,9 +70,16 @@ pub struct Application {
     )]
     pub context: ContextTime,
 
+    #[command(flatten)]
+    mca: Mca,
+}
+
+// Not a global option, of which clap would keep only those after the subcommand.
+#[derive(Args, Clone, Serialize, Deserialize)]
+pub struct Mca {
     /// Set an MCA parameter, as mpirun does; may be repeated
-    #[arg(long, global = true, num_args = 2, value_names = ["NAME", "VALUE"], allow_negative_numbers = true)]
-    pub mca: Vec<String>,
+    #[arg(long = "mca", num_args = 2, value_names = ["NAME", "VALUE"], allow_negative_numbers = true)]
+    words: Vec<String>,
 }
 
 /// In the order of MPI's constants.
@@ -101,7 +108,7 @@ pub enum Command {
     /// Print the page of a finding, or with no CODE the list
     Explain { code: Option<String> },
     /// Print shell exports that give the answer to MPI.jl, mpi4jax, Tpetra, PETSc and GROMACS
-    Env,
+    Env(Mca),
     /// Install the plugin: in Open MPI's component folder if you may write there, else as with --user
     Install(Destination),
     /// Remove the plugin from where `install` with the same options puts it
@@ -132,6 +139,9 @@ pub struct VerifyOptions {
     /// Call a transfer hung after this long, not counting time spent waiting for a core
     #[arg(long, value_name = "SECONDS", default_value = "3", value_parser = seconds)]
     pub hang_after: Duration,
+
+    #[command(flatten)]
+    mca: Mca,
 }
 
 #[derive(Args)]
@@ -145,9 +155,21 @@ pub struct Destination {
     pub destdir: Option<PathBuf>,
 }
 
+impl Cli {
+    pub fn read() -> Self {
+        let mut cli = Self::parse();
+        if let Some(Command::Verify(VerifyOptions { mca, .. }) | Command::Env(mca)) =
+            &mut cli.command
+        {
+            cli.application.mca.words.append(&mut mca.words);
+        }
+        cli
+    }
+}
+
 impl Application {
     pub fn check(&self) -> Result<()> {
-        for name in self.mca.iter().step_by(2).map(|name| name.trim()) {
+        for name in self.mca.words.iter().step_by(2).map(|name| name.trim()) {
             let valid =
                 !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
             ensure!(
@@ -168,7 +190,7 @@ impl Application {
             ("mpi_warn_on_missing_cuda", "false"),
             ("mca_base_suppress_override_warning", "1"),
         ];
-        let given = self.mca.chunks_exact(2).map(|pair| {
+        let given = self.mca.words.chunks_exact(2).map(|pair| {
             (
                 pair[0].trim().trim_start_matches("OMPI_MCA_"),
                 pair[1].as_str(),

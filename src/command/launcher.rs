@@ -1,7 +1,11 @@
 //! What the environment says about the `mpirun` or `srun` that may have started us.
 
 use std::path::PathBuf;
-use std::{env, fs, iter};
+use std::time::Duration;
+use std::{env, fs, iter, thread};
+
+/// Longer than a launcher takes to end a job after one rank aborts.
+const GRACE: Duration = Duration::from_secs(3);
 
 const OPEN_MPI_LAUNCHERS: [&str; 5] = ["orterun", "orted", "prte", "prterun", "prted"];
 
@@ -10,6 +14,14 @@ const OPEN_MPI_LAUNCHERS: [&str; 5] = ["orterun", "orted", "prte", "prterun", "p
 pub struct Place {
     pub rank: i32,
     pub size: Option<i32>,
+}
+
+impl Place {
+    /// For last words, which the ranks mostly share. Rank 0 goes first, then one rank on each
+    /// host; whoever speaks ends the job, so the others speak only if nobody has.
+    pub fn wait_for_turn(self) {
+        thread::sleep(GRACE * (u32::from(self.rank > 0) + u32::from(local_rank() > 0)));
+    }
 }
 
 pub fn place() -> Option<Place> {

@@ -254,17 +254,18 @@ impl Job {
     }
 
     fn ends_within(&mut self, limit: Duration) -> bool {
-        let start = Instant::now();
+        let (mut patience, mpirun) = (Patience::start(), Pid::from_child(&self.mpirun));
         loop {
             let ended = !matches!(self.mpirun.try_wait(), Ok(None));
             // With the pipe closed there is nothing to wake us when mpirun exits.
             let timeout = match (ended, &self.pipe) {
                 (true, _) => Duration::ZERO,
                 (false, Some(_)) => TICK,
-                (false, None) => Duration::from_micros(200),
+                (false, None) => Duration::from_micros(500),
             };
             let heard = self.listen(timeout).unwrap_or(false);
-            if (ended && !heard) || start.elapsed() > limit {
+            let processes = self.ranks.iter().map(|rank| rank.pid).chain([mpirun]);
+            if (ended && !heard) || patience.exhausted(limit, processes) {
                 return ended;
             }
         }

@@ -2,21 +2,24 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, iter, thread};
 
 use anyhow::{Result, ensure};
 use mca_hook_cuda_aware::observe;
+use rustix::process::getpid;
 
 use super::{Member, Observation, Survey};
 use crate::cli::Cli;
-use crate::launcher::{self, Place};
+use crate::job::patience::Patience;
+use crate::launcher::Place;
 use crate::rank::Rank;
 use crate::rank::mpi::call;
-use crate::{open_mpi, report};
+use crate::{failure, open_mpi, report};
 
-/// Longer than a launcher takes to end a job after one rank aborts.
-const GRACE: Duration = Duration::from_secs(3);
+/// What each rank adds to the time that a job may take to start.
+const TIME_PER_RANK: Duration = Duration::from_millis(50);
 
 /// Open MPI would print these on each rank, and the report says it once.
 const NOISE: [&str; 2] = [
@@ -30,7 +33,11 @@ pub struct Joined {
 }
 
 /// Passes the survey to `present` on rank 0. The others exit with 0, or the launcher would cut it short.
-pub fn survey(cli: &Cli, place: Place, present: impl FnOnce(&Survey) -> Result<u8>) -> Result<u8> {
+pub fn survey(
+    cli: &'static Cli,
+    place: Place,
+    present: impl FnOnce(&Survey) -> Result<u8>,
+) -> Result<u8> {
     let mut joined = Joined::start(cli, place)?;
     observe::investigate(&mut joined.rank.observation.facts);
     let status = joined.gather()?.map_or(Ok(0), |survey| present(&survey));
@@ -40,23 +47,23 @@ pub fn survey(cli: &Cli, place: Place, present: impl FnOnce(&Survey) -> Result<u
 
 impl Joined {
     /// Call it while the process has one thread.
-    pub fn start(cli: &Cli, place: Place) -> Result<Self> {
+    pub fn start(cli: &'static Cli, place: Place) -> Result<Self> {
         let library = open_mpi::library_for_rank(cli.prefix.as_deref())?;
         let quiet = NOISE.map(|name| (name.to_owned(), "0"));
         for (name, value) in quiet.into_iter().chain(cli.application.environment()) {
             // SAFETY: no other thread exists yet.
             unsafe { env::set_var(name, value) };
         }
+        let watchdog = watchdog(cli, place);
         let (for_abort, format) = (library.clone(), cli.format);
         let rank = Rank::start(&library, &cli.application, move |observation| {
-            // There is no MPI to gather with. Whoever speaks first then aborts the job.
-            thread::sleep(
-                GRACE * (u32::from(place.rank > 0) + u32::from(launcher::local_rank() > 0)),
-            );
+            // There is no MPI to gather with.
+            place.wait_for_turn();
             let _ = Survey::of_host(&for_abort, None, vec![observation])
                 .and_then(|survey| report::print(&survey, format));
             signal_hook::low_level::exit(1);
         })?;
+        drop(watchdog);
         ensure!(
             place.size.is_none_or(|size| size == rank.mpi.size),
             "each rank started as a job of its own, so {} does not belong to this launcher. \
@@ -102,4 +109,23 @@ impl Joined {
             })
             .transpose()
     }
+}
+
+/// Ends this rank with a message, unless the result is dropped in time.
+fn watchdog(cli: &'static Cli, place: Place) -> Sender<()> {
+    let limit = cli.timeout + TIME_PER_RANK * place.size.unwrap_or(0).unsigned_abs();
+    let (guard, dropped) = mpsc::channel();
+    thread::spawn(move || {
+        let mut patience = Patience::start();
+        while dropped.recv_timeout(Duration::from_millis(200)) == Err(RecvTimeoutError::Timeout) {
+            if patience.exhausted(limit, iter::once(getpid())) {
+                let status = failure::print(
+                    cli,
+                    &format!("MPI_Init hung: it has not returned in {limit:?} (see --timeout)"),
+                );
+                signal_hook::low_level::exit(status.into());
+            }
+        }
+    });
+    guard
 }

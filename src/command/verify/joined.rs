@@ -32,7 +32,7 @@ use crate::transfer::{self, RANKS};
 /// The first transfers between hosts set up connections, and only one hang can be waited for.
 const PATIENCE_FACTOR: u32 = 3;
 
-pub fn run(cli: &Cli, options: &VerifyOptions, place: Place) -> Result<u8> {
+pub fn run(cli: &'static Cli, options: &VerifyOptions, place: Place) -> Result<u8> {
     let fits = |size: i32| {
         ensure!(
             RANKS.contains(&size.into()),

@@ -63,6 +63,7 @@ pub fn measure(cli: &Cli, options: &VerifyOptions) -> Result<(Survey, Record)> {
         let observations = record.observations.clone();
         if let Err(error) = follow(&launch, task, &limits, &mut record) {
             interrupt::check()?;
+            record.progress.show("");
             terminal::warn(&format!("cannot time transfers: {error:#}"));
         }
         record.observations = observations;

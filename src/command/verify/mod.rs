@@ -19,7 +19,7 @@ use crate::{launcher, report, terminal};
 use record::Record;
 
 /// Gives the exit status, which follows the measurement.
-pub fn run(cli: &Cli, options: &VerifyOptions) -> Result<u8> {
+pub fn run(cli: &'static Cli, options: &VerifyOptions) -> Result<u8> {
     match launcher::place() {
         Some(place) => joined::run(cli, options, place),
         None => local::measure(cli, options)

@@ -37,6 +37,21 @@ fn rank_0_prints_one_report_in_which_the_odd_rank_stands_out() {
 }
 
 #[test]
+fn hosts_are_grouped_by_verdict_in_ranges() {
+    let Some(job) = Job::new(CONDA_4, &format!("{HEALTHY} +two-devices btl=self,tcp")) else {
+        return;
+    };
+    // Each rank gets a host name of its own, which the shared-memory transports would not survive.
+    let rank = "unshare --uts sh -c \"hostname gpu0$OMPI_COMM_WORLD_RANK; exec ompi-cuda-info\"";
+    let output = job.shell(&with_one_odd_rank("").replace("ompi-cuda-info", rank));
+    assert!(
+        output.stdout.contains("3 hosts: gpu[00-01,03]\n")
+            && output.stdout.contains("1 host: gpu02\n"),
+        "{output}"
+    );
+}
+
+#[test]
 fn it_takes_the_library_of_its_launcher_rather_than_that_on_the_path() {
     for (build, version) in [(CONDA_4, "4.1.6"), (CONDA_5, "5.0.10")] {
         let (Some(job), Some(build)) = (Job::new(DEBIAN, HEALTHY), Build::find(build)) else {
@@ -89,6 +104,28 @@ fn an_abort_in_selection_is_reported_once() {
         (1, &json!("none")),
         "{output}"
     );
+}
+
+#[test]
+fn a_hang_in_mpi_init_and_a_missing_library_are_each_named_once() {
+    let Some(job) = super::sabotaged("SABOTAGE_INIT=hang --ranks=3") else {
+        return;
+    };
+    for (options, cause) in [
+        (["--timeout", "0.5"], "MPI_Init hung"),
+        (["--prefix", "/nonexistent"], "no Open MPI in"),
+    ] {
+        let output = job.mpirun("ompi-cuda-info", &[&["--json"], &options[..]].concat());
+        assert_eq!(
+            (output.status, output.stderr.matches(cause).count()),
+            (2, 1),
+            "{output}"
+        );
+        assert!(
+            output.json()["error"].as_str().unwrap().contains(cause),
+            "{output}"
+        );
+    }
 }
 
 #[test]

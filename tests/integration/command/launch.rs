@@ -114,6 +114,55 @@ fn one_core_no_ssh_and_a_scheduler_allocation_do_not_stop_it() {
 }
 
 #[test]
+fn a_hostfile_and_a_mapping_policy_do_not_take_it_off_this_host() {
+    for build in [CONDA_4, CONDA_5] {
+        let hostfiles = "orte_default_hostfile=hosts PRTE_MCA_prte_default_hostfile=hosts";
+        let policy =
+            "rmaps_base_mapping_policy=ppr:1:node PRTE_MCA_rmaps_default_mapping_policy=ppr:1:node";
+        let Some(job) = Job::new(
+            build,
+            &format!("{HEALTHY} +two-devices {hostfiles} {policy}"),
+        ) else {
+            return;
+        };
+        fs::write(job.home().join("hosts"), "192.0.2.9 slots=4\n").unwrap();
+        job.command(&[]).expect_success();
+    }
+}
+
+#[test]
+fn mca_options_count_on_both_sides_of_a_subcommand() {
+    let Some(job) = Job::new(CONDA_4, "+no-plugin") else {
+        return;
+    };
+    let report = job
+        .command(&[
+            "--mca",
+            "opal_cuda_support",
+            "1",
+            "verify",
+            "--mca",
+            "coll",
+            "^cuda",
+            "--json",
+        ])
+        .json();
+    assert_eq!(
+        [&report["measured"]["p2p"], &report["measured"]["reduce"]],
+        ["works", "fails"]
+    );
+}
+
+#[test]
+fn under_nohup_a_hangup_does_not_end_it() {
+    let Some(job) = sabotaged("SABOTAGE_INIT=hang") else {
+        return;
+    };
+    let output = job.shell("nohup ompi-cuda-info --timeout 2 & until [ -e sabotaged ]; do sleep 0.05; done; kill -HUP $!; wait $!");
+    assert_refused(&output, "MPI_Init hung");
+}
+
+#[test]
 fn a_launcher_that_fails_is_quoted_and_one_that_hangs_is_stopped() {
     let Some(job) = Job::new(CONDA_4, &format!("{HEALTHY} +two-devices")) else {
         return;
