@@ -7,6 +7,7 @@
 
 #define OCA_PMIX_BOOL 1
 #define OCA_PMIX_STRING 3
+#define OCA_PMIX_INT 6
 /* A scope; 4.x's table takes the same number. */
 #define OCA_PMIX_GLOBAL 3
 

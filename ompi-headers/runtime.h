@@ -58,6 +58,7 @@ typedef struct oca_opal_pmix {
 
 #define OCA_OPAL_BOOL 2
 #define OCA_OPAL_STRING 3
+#define OCA_OPAL_INT 6
 
 /* head of the payload; `data` is the first word of a union. */
 typedef struct oca_opal_value {

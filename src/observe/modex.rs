@@ -1,17 +1,44 @@
 //! Strings that ranks leave for each other in the exchange that start-up makes anyway.
 //!
-//! Neither call waits for a rank: a get asks no further than this host's PMIx server.
+//! A plain get would wait for the key, on another host for ever, and a rank without the plugin
+//! never puts one. So each get here says how far to look.
 
 use super::abi::*;
 use super::host::{self, Host, function};
 use super::loader::text;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::{NonNull, null_mut};
+use std::time::{Duration, Instant};
 
 pub const HOST_NAME: &CStr = c"pmix.hname";
 
-/// Without it, each get for a rank that put nothing stalls for seconds.
-const DO_NOT_WAIT: &CStr = c"pmix.immediate";
+/// Takes what this host's PMIx server has.
+const LOOK_HERE: [Directive; 1] = [Directive::Flag(c"pmix.immediate")];
+
+/// Fetches all that the rank has put, whether or not the key is among it. Open MPI 5's daemons
+/// can lack the values of other hosts even after an exchange that collected them.
+const ASK_ITS_HOST: [Directive; 2] = [
+    Directive::Flag(c"pmix.get.refresh"),
+    Directive::Seconds(c"pmix.timeout", PATIENCE),
+];
+
+/// After one answer that took anywhere near this long, a reader asks no other host.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+enum Directive {
+    Flag(&'static CStr),
+    Seconds(&'static CStr, Duration),
+}
+
+impl Directive {
+    /// Key, type and value, given an interface's numbers for the two types.
+    fn parts(&self, boolean: u32, integer: u32) -> (&'static CStr, u32, usize) {
+        match *self {
+            Self::Flag(key) => (key, boolean, 1),
+            Self::Seconds(key, time) => (key, integer, time.as_secs() as usize),
+        }
+    }
+}
 
 /// Offers `value` to every rank. Call it before PML selection ends.
 pub fn put(host: &Host, key: &CStr, value: &str) -> Option<()> {
@@ -42,14 +69,24 @@ pub type Reader = Box<dyn FnMut(u32, &CStr) -> Option<String>>;
 
 /// Call it after the exchange.
 pub fn reader(host: &'static Host) -> Option<Reader> {
-    if host.version.0 == 4 {
-        table_reader(host)
-    } else {
-        direct_reader()
-    }
+    let with = |options: &[Directive]| match host.version.0 {
+        4 => table_reader(host, options),
+        _ => direct_reader(options),
+    };
+    let (mut here, mut there) = (with(&LOOK_HERE)?, Some(with(&ASK_ITS_HOST)?));
+    Some(Box::new(move |rank, key| {
+        here(rank, key).or_else(|| {
+            let start = Instant::now();
+            let found = there.as_mut()?(rank, key);
+            if start.elapsed() > PATIENCE / 2 {
+                there = None;
+            }
+            found
+        })
+    }))
 }
 
-fn direct_reader() -> Option<Reader> {
+fn direct_reader(directives: &[Directive]) -> Option<Reader> {
     // SAFETY: the types of 5 and later.
     let (get, info) = unsafe {
         (
@@ -57,19 +94,18 @@ fn direct_reader() -> Option<Reader> {
             host::read::<oca_process_info_5>(c"opal_process_info")?,
         )
     };
-    let mut option = oca_pmix_info {
-        key: [0; _],
-        flags: 0,
-        value: oca_pmix_value {
-            kind: OCA_PMIX_BOOL as _,
-            data: [1, 0, 0],
-        },
+    let option = |directive: &Directive| {
+        let (name, kind, data) = directive.parts(OCA_PMIX_BOOL, OCA_PMIX_INT);
+        oca_pmix_info {
+            key: std::array::from_fn(|at| name.to_bytes().get(at).map_or(0, |c| *c as c_char)),
+            flags: 0,
+            value: oca_pmix_value {
+                kind: kind as _,
+                data: [data, 0, 0],
+            },
+        }
     };
-    option
-        .key
-        .iter_mut()
-        .zip(DO_NOT_WAIT.to_bytes())
-        .for_each(|(to, from)| *to = *from as c_char);
+    let options: Vec<_> = directives.iter().map(option).collect();
     Some(Box::new(move |rank, key| {
         let mut value = null_mut();
         // SAFETY: on success PMIx hands us an allocated value.
@@ -77,8 +113,8 @@ fn direct_reader() -> Option<Reader> {
             if get(
                 &oca_pmix_proc { rank, ..info.proc_ },
                 key.as_ptr(),
-                &option,
-                1,
+                options.as_ptr(),
+                options.len(),
                 &mut value,
             ) != 0
             {
@@ -98,12 +134,16 @@ fn table() -> Option<oca_opal_pmix> {
     unsafe { host::read(c"opal_pmix") }
 }
 
-fn table_reader(host: &'static Host) -> Option<Reader> {
+fn table_reader(host: &'static Host, directives: &[Directive]) -> Option<Reader> {
     let (get, me) = (table()?.get?, host.process_name()?);
-    let mut option = Object::value(host, DO_NOT_WAIT, OCA_OPAL_BOOL, 1)?;
-    let mut options = Object::list_of(host, &mut option);
+    let item = |directive: &Directive| {
+        let (key, kind, data) = directive.parts(OCA_OPAL_BOOL, OCA_OPAL_INT);
+        Object::value(host, key, kind, data)
+    };
+    let mut items: Vec<_> = directives.iter().map(item).collect::<Option<_>>()?;
+    let mut options = Object::list_of(host, &mut items);
     Some(Box::new(move |rank, key| {
-        let _linked_into_options = &option;
+        let _linked_into_options = &items;
         let mut value = null_mut();
         // SAFETY: the list is only read. On success we are handed an allocated value, whose
         // destructor would free just its key and its string.
@@ -170,14 +210,24 @@ impl Object {
         Some(Self(words))
     }
 
-    /// A list is an object, a sentinel item and a length; an item is an object and two links.
-    fn list_of(host: &Host, item: &mut Self) -> Self {
+    /// A list is an object, a sentinel item and a length; an item is an object and two links,
+    /// to the next and to the previous one.
+    fn list_of(host: &Host, items: &mut [Self]) -> Self {
         let mut list = Self(vec![0; host.list_size / WORD]);
         let header = host.object_size / WORD;
         let sentinel = list.address().expose_provenance() + host.object_size;
-        item.0[header..][..2].fill(sentinel);
-        list.0[2 * header..][..2].fill(item.address().expose_provenance());
-        list.0[header + host.item_size / WORD] = 1;
+        let mut ring = vec![sentinel];
+        ring.extend(
+            items
+                .iter_mut()
+                .map(|item| item.address().expose_provenance()),
+        );
+        ring.push(sentinel);
+        for (item, around) in items.iter_mut().zip(ring.windows(3)) {
+            item.0[header..][..2].copy_from_slice(&[around[2], around[0]]);
+        }
+        list.0[2 * header..][..2].copy_from_slice(&[ring[1], ring[items.len()]]);
+        list.0[header + host.item_size / WORD] = items.len();
         list
     }
 }

@@ -1,6 +1,6 @@
 //! Speaking once for a whole job, without ever waiting for another rank.
 
-use crate::decide::{Class, Verdict};
+use crate::decide::{Answer, Class, Verdict};
 use crate::facts::Job;
 use crate::observe::abi::oca_abort_fn;
 use crate::observe::host::{self, Host};
@@ -15,6 +15,8 @@ const REQUIRED: &CStr = c"cuda_aware.required";
 
 /// Longer than a launcher takes to end a job after one rank aborts.
 const GRACE: Duration = Duration::from_secs(3);
+/// Longer than the speaker takes to read one rank's offer.
+const READING: Duration = Duration::from_millis(2);
 const STAGGER: Duration = Duration::from_millis(100);
 
 /// Leaves this rank's verdict in the modex.
@@ -24,20 +26,26 @@ pub fn offer(verdict: &Verdict, required: &[Class]) -> Option<()> {
     modex::put(host, REQUIRED, &verdict.all(required).to_string())
 }
 
-/// Whether every rank's offer has reached every host by now.
-fn modex_is_complete() -> bool {
+/// Whether start-up has waited for every rank to make its offer.
+fn modex_is_complete(host: &Host) -> bool {
     let flag = |name| vars::mca(name).and_then(|setting| setting.flag());
-    flag("pmix_base_collect_data") != Some(false) && flag("pmix_base_async_modex") != Some(true)
+    flag("pmix_base_async_modex") != Some(true)
+        || (host.in_world_model() && flag("async_mpi_init") != Some(true))
 }
 
-/// Prints the summary, on the lowest rank that has the plugin. Each other rank looks down only as
-/// far as the next such rank, so the work of the whole job is linear in its size.
-pub fn summarise(host: &'static Host, job: &Job, own: &Verdict) -> Option<()> {
+/// Prints the summary on one rank: the one that will stop the job, since an abort would cut any
+/// other short, and else the lowest that has the plugin. Each other rank looks down only as far as
+/// the next such rank, so the work of the whole job is linear in its size.
+pub fn summarise(host: &'static Host, job: &Job, own: &Verdict, stops_job: bool) -> Option<()> {
     let mut get = modex::reader(host)?;
-    if job.rank > 0
-        && (!modex_is_complete() || (0..job.rank).rev().any(|rank| get(rank, VERDICT).is_some()))
-    {
-        return None;
+    if !stops_job {
+        let is_lowest = job.rank == 0
+            || modex_is_complete(host)
+                && (0..job.rank).rev().all(|rank| get(rank, VERDICT).is_none());
+        let no = Some(Answer::No.to_string());
+        if !is_lowest || (0..job.size).any(|rank| get(rank, REQUIRED) == no) {
+            return None;
+        }
     }
     let mut summary = Summary::default();
     for rank in 0..job.size {
@@ -60,22 +68,22 @@ pub fn summarise(host: &'static Host, job: &Job, own: &Verdict) -> Option<()> {
     Some(())
 }
 
-/// Whether this rank is the one to report on `mpi_require_cuda_support`: it is the first, or it
-/// differs both from the first and from the rank before it.
-pub fn speaks_for_its_kind(host: &'static Host, job: &Job) -> bool {
-    let Some(mut get) = modex::reader(host).filter(|_| job.rank > 0) else {
+/// Whether no lower rank has this answer to `mpi_require_cuda_support`.
+pub fn is_first_with(host: &'static Host, job: &Job, answer: Answer) -> bool {
+    let Some(mut get) = modex::reader(host) else {
         return job.local_rank == 0;
     };
-    let mut kind = |rank| get(rank, VERDICT).zip(get(rank, REQUIRED));
-    let own = kind(job.rank);
-    own != kind(0) && own != kind(job.rank - 1)
+    let answer = Some(answer.to_string());
+    (0..job.rank)
+        .rev()
+        .all(|rank| get(rank, REQUIRED) != answer)
 }
 
 /// Says why the job ends. A rank that is not the speaker holds back, so that the speaker's words
 /// get out before anyone aborts; if it is still alive after that, nobody has spoken for it.
 pub fn say_last(job: &Job, is_speaker: bool, text: &str) {
     if !is_speaker {
-        std::thread::sleep(GRACE + STAGGER * job.local_rank.min(20));
+        std::thread::sleep(GRACE + READING * job.size + STAGGER * job.local_rank.min(20));
     }
     say(text);
 }

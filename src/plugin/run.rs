@@ -107,13 +107,13 @@ fn speak(host: &'static Host, facts: &Facts, verdict: &Verdict, options: &Option
             .iter()
             .for_each(|complaint| say(complaint));
     }
-    if options.display {
-        job::summarise(host, &facts.job, verdict);
-    }
     let required = verdict.all(&options.require);
+    let speaks = required != Answer::Yes && job::is_first_with(host, &facts.job, required);
+    if options.display {
+        job::summarise(host, &facts.job, verdict, speaks && required == Answer::No);
+    }
     if required != Answer::Yes {
         let text = messages::requirement(facts, verdict, &options.require);
-        let speaks = job::speaks_for_its_kind(host, &facts.job);
         if required == Answer::No {
             job::say_last(&facts.job, speaks, &text);
             job::stop();

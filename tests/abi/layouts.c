@@ -157,6 +157,7 @@ SIGNATURE(oca_abort_fn, ompi_mpi_abort);
 
 SAME(OCA_PMIX_BOOL, PMIX_BOOL);
 SAME(OCA_PMIX_STRING, PMIX_STRING);
+SAME(OCA_PMIX_INT, PMIX_INT);
 SAME(OCA_PMIX_GLOBAL, PMIX_GLOBAL);
 SIZE(oca_pmix_proc, pmix_proc_t);
 MEMBER(oca_pmix_proc, job, pmix_proc_t, nspace);
@@ -185,6 +186,7 @@ MEMBER(oca_process_info_4, local_rank, opal_process_info_t, my_local_rank);
 SAME(OCA_PMIX_GLOBAL, OPAL_PMIX_GLOBAL);
 SAME(OCA_OPAL_BOOL, OPAL_BOOL);
 SAME(OCA_OPAL_STRING, OPAL_STRING);
+SAME(OCA_OPAL_INT, OPAL_INT);
 MEMBER(oca_opal_pmix, put, opal_pmix_base_module_t, put);
 MEMBER(oca_opal_pmix, get, opal_pmix_base_module_t, get);
 CALLBACK(oca_opal_put_fn, opal_pmix_base_module_t, put);
