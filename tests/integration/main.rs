@@ -6,6 +6,7 @@ mod command;
 mod component;
 mod crashes;
 mod faults;
+mod hosts;
 mod layouts;
 mod matrix;
 mod parameters;

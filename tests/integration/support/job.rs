@@ -191,7 +191,7 @@ impl Job {
     }
 
     /// A command to which the program and its arguments are still to be added.
-    fn launcher(&self) -> Command {
+    pub(super) fn launcher(&self) -> Command {
         let mut launcher = Command::new("timeout");
         launcher
             .arg("--kill-after=3")

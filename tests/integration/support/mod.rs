@@ -11,6 +11,7 @@
 
 mod build;
 mod cache;
+mod cluster;
 mod driver;
 mod job;
 mod output;
@@ -22,6 +23,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 pub use build::{Build, CONDA_4, CONDA_5, DEBIAN, fetched};
+pub use cluster::Cluster;
 pub use driver::{DriverCall, has_real_gpu};
 pub use job::Job;
 pub use output::Output;
