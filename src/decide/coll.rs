@@ -1,7 +1,7 @@
 //! Collectives. For each operation the component of highest priority that offers it is used.
 
 use super::{Answer, Code, Finding};
-use crate::facts::{Component, Facts};
+use crate::facts::{Component, Facts, List};
 use std::cmp::Reverse;
 
 pub(super) struct Collectives {
@@ -85,10 +85,20 @@ pub(super) fn judge(
         (Some(staging), Some((rival, _))) => (priority(staging) > priority(rival)).into(),
         (Some(_), None) => Answer::Yes,
     };
+    // One value for the list, whichever findings ask for a change.
+    let list = facts.setting("coll");
+    let offloaded = moves.or(non_blocking);
+    let mut fixed = offloaded.map_or(list.list(), |component| {
+        list.list().excluding(&component.name)
+    });
+    if facts.engine.built {
+        fixed = fixed.admitting(&[staging_name(facts)]);
+    }
     if facts.engine.built && stages != Answer::Yes && moves.is_none() {
-        findings.push(not_staged(
+        findings.extend(not_staged(
             facts,
             staging.zip(rival.map(|(rival, _)| rival)),
+            &fixed,
         ));
     }
     let otherwise = |opaque: Option<_>, plain| {
@@ -106,8 +116,7 @@ pub(super) fn judge(
         reduce: stages.and(engine).max(otherwise(moves, Answer::No)),
         ireduce: otherwise(non_blocking, Answer::No),
     };
-    if let Some(component) = moves.or(non_blocking) {
-        let list = facts.setting("coll");
+    if let Some(component) = offloaded {
         let what = if moves.is_none() {
             "non-blocking collectives"
         } else if collectives.reduce == Answer::Yes {
@@ -119,12 +128,7 @@ pub(super) fn judge(
             "coll/{} is in charge of {what}, and does not say whether it handles device memory",
             component.name
         );
-        let without = list.list().excluding(&component.name);
-        let fixed = if facts.engine.built {
-            without.admitting(&[staging_name(facts)])
-        } else {
-            without
-        };
+
         findings.push(
             Finding::new(Code::CollOffloaded, message)
                 .because(&facts.setting(&format!("coll_{}_priority", component.name)))
@@ -142,7 +146,11 @@ fn staging_name(facts: &Facts) -> &'static str {
     }
 }
 
-fn not_staged(facts: &Facts, outranked: Option<(&Component, &Component)>) -> Finding {
+fn not_staged(
+    facts: &Facts,
+    outranked: Option<(&Component, &Component)>,
+    fixed: &List,
+) -> Option<Finding> {
     let name = staging_name(facts);
     let own = facts.setting(&format!("coll_{name}_priority"));
     let list = facts.setting("coll");
@@ -155,7 +163,7 @@ fn not_staged(facts: &Facts, outranked: Option<(&Component, &Component)>) -> Fin
         .max()
         .unwrap_or(0)
         .saturating_add(1);
-    if let Some((_, rival)) = outranked {
+    Some(if let Some((_, rival)) = outranked {
         let theirs = facts.setting(&format!("coll_{}_priority", rival.name));
         let message = format!(
             "coll/{} ({theirs}) reduces on the CPU before coll/{name} ({own}) can copy to the host",
@@ -176,11 +184,15 @@ fn not_staged(facts: &Facts, outranked: Option<(&Component, &Component)>) -> Fin
             Code::CollCudaExcluded,
             format!("{list} leaves out coll/{name}, which copies reductions to the host"),
         )
-        .admit(&list, name)
+        .because(&list)
+        .set(&list, fixed)
+    } else if facts.coll.is_empty() {
+        // Selection aborted before the framework opened.
+        return None;
     } else {
         Finding::new(
             Code::CollCudaMissing,
             format!("coll/{name} is not installed or did not load"),
         )
-    }
+    })
 }

@@ -72,7 +72,11 @@ impl Finding {
                 .collect::<Vec<_>>()
                 .join(" and ")
         };
-        for (setting, value) in changes {
+        let changes: Vec<_> = changes
+            .iter()
+            .filter(|(setting, value)| setting.value != *value)
+            .collect();
+        for (setting, value) in &changes {
             let out_of_reach = match &setting.source {
                 Source::Override(place) => format!(
                     "Ask the administrator for {}: {place} is the override file, which beats the environment.",

@@ -353,6 +353,19 @@ fn a_single_threaded_ucx_is_recorded_without_a_gpu_and_leads_an_abort() {
 }
 
 #[test]
+fn an_abort_before_the_coll_framework_opens_does_not_blame_it() {
+    let verdict = judged(5, "ucx", |facts| {
+        (facts.winner, facts.coll) = (None, vec![])
+    });
+    assert!(
+        verdict
+            .findings
+            .iter()
+            .all(|finding| finding.code != Code::CollCudaMissing)
+    );
+}
+
+#[test]
 fn a_code_is_spelt_the_same_in_json_and_in_text() {
     for code in Code::iter() {
         assert_eq!(serde_json::to_value(code).unwrap(), code.to_string());

@@ -38,6 +38,11 @@ const FAULTS: &[fn(&mut Facts)] = &[
     |facts| facts.coll.push(component("ucc", 100)),
     |facts| facts.coll.push(component("hcoll", 40)),
     |facts| facts.coll.push(component("han", 78)),
+    |facts| facts.coll.push(component("ucc", 10)),
+    |facts| {
+        facts.coll.retain(|component| component.name != "cuda");
+        facts.set("coll", "^cuda");
+    },
     |facts| facts.osc.clear(),
     |facts| facts.osc.push(component("portals4", 20)),
     |facts| facts.set("FI_PROVIDER", "tcp"),
