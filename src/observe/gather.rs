@@ -28,8 +28,18 @@ const ENVIRONMENT: &[&str] = &[
 /// The facts of this process. Call it on the thread that started MPI, after selection.
 pub fn gather() -> Facts {
     let library = host::library_name().unwrap_or_default();
-    let facts = Host::get().and_then(complete).unwrap_or_default();
+    let facts = Host::get().and_then(complete).unwrap_or_else(from_outside);
     Facts { library, ..facts }
+}
+
+/// What the launcher says, for when we may not look inside Open MPI.
+fn from_outside() -> Facts {
+    let rank = ["PMIX_RANK", "OMPI_COMM_WORLD_RANK", "SLURM_PROCID"]
+        .into_iter()
+        .find_map(vars::environment);
+    let mut facts = Facts::default();
+    facts.job.rank = rank.and_then(|rank| rank.value.parse().ok()).unwrap_or(0);
+    facts
 }
 
 fn complete(host: &Host) -> Option<Facts> {

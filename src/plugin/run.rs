@@ -85,8 +85,7 @@ pub fn finish() {
     tracing::debug!("{facts:?}");
     tracing::info!("{}", crate::render::brief(&verdict));
     cvars::update(&verdict);
-    let Some(host) = Host::get() else { return };
-    publish::info_keys(host, &verdict);
+    Host::get().and_then(|host| publish::info_keys(host, &verdict));
     let options = Options::read();
     if let Some(text) = options
         .explain_crash
@@ -95,18 +94,24 @@ pub fn finish() {
     {
         crash::arm(text);
     }
-    if facts.version.is_some() && !HAS_SPOKEN.swap(true, Ordering::Relaxed) {
-        speak(host, &facts, &verdict, &options);
+    if !HAS_SPOKEN.swap(true, Ordering::Relaxed) {
+        speak(&facts, &verdict, &options);
     }
 }
 
-fn speak(host: &'static Host, facts: &Facts, verdict: &Verdict, options: &Options) {
+fn speak(facts: &Facts, verdict: &Verdict, options: &Options) {
     if facts.job.rank == 0 {
         options
             .complaints
             .iter()
             .for_each(|complaint| say(complaint));
     }
+    let Some(host) = Host::get().filter(|_| facts.version.is_some()) else {
+        if facts.job.rank == 0 && (options.display || !options.require.is_empty()) {
+            say(&messages::cannot_tell(verdict));
+        }
+        return;
+    };
     let required = verdict.all(&options.require);
     let speaks = required != Answer::Yes && job::is_first_with(host, &facts.job, required);
     if options.display {

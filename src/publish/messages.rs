@@ -56,6 +56,15 @@ pub fn requirement(facts: &Facts, verdict: &Verdict, required: &[Class]) -> Stri
     explain(headline, &verdict.causes(required, answer))
 }
 
+/// For a user who asked about an Open MPI that we cannot read.
+pub fn cannot_tell(verdict: &Verdict) -> String {
+    let headline = "it is unknown whether device buffers work in this job; going on.";
+    explain(
+        headline.into(),
+        &verdict.causes(&Class::CORE, Answer::Unknown),
+    )
+}
+
 pub fn failed_selection(facts: &Facts, verdict: &Verdict) -> String {
     let of_selection = |finding: &&Finding| finding.code <= decide::Code::NoPml;
     let findings: Vec<_> = verdict.problems().filter(of_selection).collect();

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 
-use crate::steps::{alone, assert_printed, on_both, together};
+use crate::steps::{alone, assert_printed, messages, on_both, together};
 use crate::support::{CONDA_4, CONDA_5, Job, plugin, root};
 
 /// Everything that the plugin can do is switched on.
@@ -101,9 +101,13 @@ fn on_a_version_that_it_does_not_know_it_steps_aside() {
                 job.compile("tests/programs/future.c", &["-shared", "-fPIC"]),
             );
             job.set("LIBRARY_VERSION", version);
-            assert_printed(
-                alone(&job, "init t-init read t-finalize finalize"),
+            let output = assert_printed(
+                together(&job, "init t-init read t-finalize finalize"),
                 "read=0,unknown",
+            );
+            assert!(
+                messages(&output) == 1 && output.stderr.contains("[unsupported-open-mpi]"),
+                "{output}"
             );
         }
     }
