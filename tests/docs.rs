@@ -1,0 +1,132 @@
+//! The manual against the product.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use mca_hook_cuda_aware::decide::{Class, Code, Severity};
+use mca_hook_cuda_aware::render;
+use regex::Regex;
+use strum::IntoEnumIterator;
+
+const FINDINGS_INTRODUCTION: &str = "\
+# Findings
+
+<!-- Generated from src/decide/catalogue.rs by `UPDATE=1 cargo test --test docs`. -->
+
+Each finding has a stable code, which `mpi_runtime_cuda_reason` lists and `ompi-cuda-info explain`
+takes. An error keeps p2p, datatype, coll or reduce from working. A warning leaves one of them in
+doubt, or means that it works slowly. A note concerns anything else. When no PML can run, the reason
+why pml/ucx lost becomes an error.
+
+The fixes here are the general ones; a report gives the exact setting and where it came from.
+";
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+fn read(path: impl AsRef<Path>) -> String {
+    fs::read_to_string(root().join(path)).unwrap()
+}
+
+fn pages() -> Vec<PathBuf> {
+    let docs = fs::read_dir(root().join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    docs.filter(|path| path.extension().is_some_and(|kind| kind == "md"))
+        .chain([root().join("README.md")])
+        .collect()
+}
+
+/// Each page with each text that the pattern's first group matches in it.
+fn mentions(pattern: &str) -> Vec<(PathBuf, String)> {
+    let pattern = Regex::new(pattern).unwrap();
+    let of_page = |page: PathBuf| {
+        pattern
+            .captures_iter(&read(&page))
+            .map(|found| (page.clone(), found[1].to_owned()))
+            .collect::<Vec<_>>()
+    };
+    let all: Vec<_> = pages().into_iter().flat_map(of_page).collect();
+    assert!(!all.is_empty(), "{pattern} matches nothing");
+    all
+}
+
+#[test]
+fn the_findings_page_is_the_catalogue() {
+    let mut expected = FINDINGS_INTRODUCTION.to_owned();
+    for severity in [Severity::Error, Severity::Warning, Severity::Note] {
+        for code in Code::iter().filter(|code| code.page().severity == severity) {
+            expected += &format!("\n{}", render::page(code));
+        }
+    }
+    if std::env::var_os("UPDATE").is_some() {
+        fs::write(root().join("docs/findings.md"), &expected).unwrap();
+    }
+    assert_eq!(read("docs/findings.md"), expected);
+}
+
+#[test]
+fn links_lead_somewhere_and_the_readme_lists_every_page() {
+    for (page, target) in mentions(r"\]\(([^):#]+)(#[^)]*)?\)") {
+        assert!(
+            page.with_file_name(&target).exists(),
+            "{target} in {}",
+            page.display()
+        );
+    }
+    for name in pages()
+        .iter()
+        .map(|page| page.file_name().unwrap().to_str().unwrap())
+    {
+        assert!(
+            name == "README.md" || read("README.md").contains(&format!("(docs/{name})")),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn the_paths_that_it_names_exist() {
+    for (page, path) in mentions(r"(?m)(?:`|^)((?:src|tests|packaging|config|\.ci)/[\w./-]*\w)") {
+        assert!(root().join(&path).exists(), "{path} in {}", page.display());
+    }
+}
+
+#[test]
+fn the_codes_that_it_shows_exist() {
+    for (page, code) in
+        mentions(r"[\[`]((?:no|ucx|gap|coll|rma|ompi-(?:built|cuda-dis)\w*)(?:-[a-z]+)*)[\]`]")
+    {
+        assert!(
+            !code.contains('-') || code.parse::<Code>().is_ok(),
+            "{code} in {}",
+            page.display()
+        );
+    }
+}
+
+#[test]
+fn it_names_every_variable_and_parameter_and_no_other() {
+    let others = ["support", "pml", "path", "reason"].map(String::from);
+    let variables = Class::iter()
+        .map(|class| class.to_string())
+        .chain(others)
+        .map(|suffix| format!("mpi_runtime_cuda_{suffix}"));
+    let sample = read("config/openmpi-mca-params.conf");
+    let parameters = sample
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix('#')?.split_once(" = ")?.0.to_owned()));
+    let names: Vec<String> = variables
+        .chain(parameters.filter(|name| name.contains("cuda")))
+        .collect();
+    for name in &names {
+        assert!(
+            read("docs/variables.md").contains(&format!("| `{name}` |")),
+            "{name}"
+        );
+    }
+    for (page, name) in mentions(r"(?:\b|OMPI_MCA_)((?:mpi|hook)_\w*cuda\w*[a-z0-9])\b") {
+        assert!(names.contains(&name), "{name} in {}", page.display());
+    }
+}
