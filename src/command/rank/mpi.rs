@@ -15,6 +15,7 @@ use crate::cli::ThreadLevel;
 pub type Handle = *mut c_void;
 type In = *const i32;
 type Out = *mut i32;
+type PerRank = *const c_int;
 type AllreduceInit =
     unsafe extern "C" fn(In, Out, c_int, Handle, Handle, Handle, Handle, *mut Handle) -> c_int;
 type ReduceInit = unsafe extern "C" fn(
@@ -47,6 +48,13 @@ functions! {
         MPI_Isend(In, c_int, Handle, c_int, c_int, Handle, *mut Handle);
         MPI_Irecv(Out, c_int, Handle, c_int, c_int, Handle, *mut Handle);
         MPI_Sendrecv(In, c_int, Handle, c_int, c_int, Out, c_int, Handle, c_int, c_int, Handle, Handle);
+        MPI_Send_init(In, c_int, Handle, c_int, c_int, Handle, *mut Handle);
+        MPI_Recv_init(Out, c_int, Handle, c_int, c_int, Handle, *mut Handle);
+        MPI_Bsend(In, c_int, Handle, c_int, c_int, Handle);
+        MPI_Buffer_attach(*mut u8, c_int);
+        MPI_Buffer_detach(*mut *mut u8, *mut c_int);
+        MPI_Pack(In, c_int, Handle, Out, c_int, *mut c_int, Handle);
+        MPI_Unpack(In, c_int, *mut c_int, Out, c_int, Handle, Handle);
         MPI_Start(*mut Handle);
         MPI_Wait(*mut Handle, Handle);
         MPI_Request_free(*mut Handle);
@@ -57,14 +65,21 @@ functions! {
         MPI_Bcast(Out, c_int, Handle, c_int, Handle);
         MPI_Ibcast(Out, c_int, Handle, c_int, Handle, *mut Handle);
         MPI_Gather(In, c_int, Handle, Out, c_int, Handle, c_int, Handle);
-        MPI_Gatherv(*const u8, c_int, Handle, *mut u8, *const c_int, *const c_int, Handle, c_int, Handle);
+        MPI_Igather(In, c_int, Handle, Out, c_int, Handle, c_int, Handle, *mut Handle);
+        MPI_Gatherv(In, c_int, Handle, Out, PerRank, PerRank, Handle, c_int, Handle);
         MPI_Scatter(In, c_int, Handle, Out, c_int, Handle, c_int, Handle);
+        MPI_Iscatter(In, c_int, Handle, Out, c_int, Handle, c_int, Handle, *mut Handle);
+        MPI_Scatterv(In, PerRank, PerRank, Handle, Out, c_int, Handle, c_int, Handle);
         MPI_Allgather(In, c_int, Handle, Out, c_int, Handle, Handle);
+        MPI_Iallgather(In, c_int, Handle, Out, c_int, Handle, Handle, *mut Handle);
+        MPI_Allgatherv(In, c_int, Handle, Out, PerRank, PerRank, Handle, Handle);
         MPI_Alltoall(In, c_int, Handle, Out, c_int, Handle, Handle);
+        MPI_Ialltoall(In, c_int, Handle, Out, c_int, Handle, Handle, *mut Handle);
+        MPI_Alltoallv(In, PerRank, PerRank, Handle, Out, PerRank, PerRank, Handle, Handle);
         MPI_Allreduce(In, Out, c_int, Handle, Handle, Handle);
         MPI_Reduce(In, Out, c_int, Handle, Handle, c_int, Handle);
         MPI_Reduce_scatter_block(In, Out, c_int, Handle, Handle, Handle);
-        MPI_Reduce_scatter(In, Out, *const c_int, Handle, Handle, Handle);
+        MPI_Reduce_scatter(In, Out, PerRank, Handle, Handle, Handle);
         MPI_Reduce_local(In, Out, c_int, Handle, Handle);
         MPI_Scan(In, Out, c_int, Handle, Handle, Handle);
         MPI_Exscan(In, Out, c_int, Handle, Handle, Handle);
@@ -98,6 +113,16 @@ macro_rules! call {
     }};
 }
 pub(crate) use call;
+
+/// Like [`call`], for a non-blocking function: adds the request, and waits for it.
+macro_rules! complete {
+    ($mpi:expr, $name:ident($($argument:expr),*)) => {{
+        let mut request = std::ptr::null_mut();
+        $crate::rank::mpi::call!($mpi, $name($($argument),*, &mut request));
+        $mpi.wait(&mut request)?
+    }};
+}
+pub(crate) use complete;
 
 pub struct Mpi {
     pub functions: Functions,
@@ -180,6 +205,18 @@ impl Mpi {
         Ok(())
     }
 
+    /// Starts these persistent requests, waits for them and frees them.
+    pub fn run_once(&self, requests: &mut [Handle]) -> Result<()> {
+        for request in &mut *requests {
+            call!(self, MPI_Start(request));
+        }
+        for request in requests {
+            self.wait(request)?;
+            call!(self, MPI_Request_free(request));
+        }
+        Ok(())
+    }
+
     /// What `MPIX_Query_cuda_support()` says, where the library has it.
     pub fn claims_cuda_support(&self) -> Option<bool> {
         // SAFETY: it takes nothing and only reads.
@@ -218,14 +255,14 @@ impl Mpi {
                 .checked_add(*length)
                 .context("the ranks' reports exceed 2 GiB")?;
         }
-        let mut all = vec![0; total as usize];
+        let mut all = vec![0u8; total as usize];
         call!(
             self,
             MPI_Gatherv(
-                text.as_ptr(),
+                text.as_ptr().cast(),
                 length,
                 self.byte,
-                all.as_mut_ptr(),
+                all.as_mut_ptr().cast(),
                 lengths.as_ptr(),
                 starts.as_ptr(),
                 self.byte,

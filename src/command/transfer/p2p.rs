@@ -1,6 +1,7 @@
 //! Sends and receives: round a ring of all ranks, or from each rank to itself.
 
 use std::ffi::c_int;
+use std::mem::ManuallyDrop;
 use std::ptr;
 
 use anyhow::Result;
@@ -105,6 +106,58 @@ pub fn non_blocking(t: &Trial, peer: Peer, from: Memory, to: Memory) -> Result<(
 }
 
 /// Moves half a block. A vector takes every other run of the block; the runs between must not change.
+pub fn persistent(t: &Trial) -> Result<()> {
+    let (mpi, source, target) = (t.mpi, t.fill(t.source, &t.own())?, t.target.pointer());
+    let (count, int, world) = (t.count(), mpi.int, mpi.world);
+    let (mut receive, mut send) = (ptr::null_mut(), ptr::null_mut());
+    call!(
+        mpi,
+        MPI_Recv_init(target, count, int, t.previous(), 0, world, &mut receive)
+    );
+    call!(
+        mpi,
+        MPI_Send_init(source, count, int, t.next(), 0, world, &mut send)
+    );
+    mpi.run_once(&mut [receive, send])?;
+    t.expect(&t.block(t.previous(), 0))
+}
+
+pub fn buffered(t: &Trial) -> Result<()> {
+    let (mpi, source, target) = (t.mpi, t.fill(t.source, &t.own())?, t.target.pointer());
+    let (count, int, world) = (t.count(), mpi.int, mpi.world);
+    // Twice the size, since Open MPI's allocator rounds up. After an error it stays attached.
+    let mut room = ManuallyDrop::new(vec![0u8; 2 * t.length * size_of::<i32>() + 4096]);
+    call!(
+        mpi,
+        MPI_Buffer_attach(room.as_mut_ptr(), room.len() as c_int)
+    );
+    call!(mpi, MPI_Bsend(source, count, int, t.next(), 0, world));
+    call!(
+        mpi,
+        MPI_Recv(target, count, int, t.previous(), 0, world, NO_STATUS)
+    );
+    call!(mpi, MPI_Buffer_detach(&mut ptr::null_mut(), &mut 0));
+    drop(ManuallyDrop::into_inner(room));
+    t.expect(&t.block(t.previous(), 0))
+}
+
+/// From the device to a host buffer, and back.
+pub fn pack(t: &Trial) -> Result<()> {
+    let (mpi, source, target) = (t.mpi, t.fill(t.source, &t.own())?, t.target.pointer());
+    let (count, int, world) = (t.count(), mpi.int, mpi.world);
+    let mut host = vec![0; t.length];
+    let (packed, bytes) = (host.as_mut_ptr(), size_of_val(&*host) as c_int);
+    call!(
+        mpi,
+        MPI_Pack(source, count, int, packed, bytes, &mut 0, world)
+    );
+    call!(
+        mpi,
+        MPI_Unpack(packed, bytes, &mut 0, target, count, int, world)
+    );
+    t.expect(&t.own())
+}
+
 pub fn datatype(t: &Trial, from: Layout, to: Layout) -> Result<()> {
     let mpi = t.mpi;
     let runs = MOST_RUNS.min(t.length / 2);

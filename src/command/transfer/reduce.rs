@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Absent;
 use super::trial::{Form, Trial};
-use crate::rank::mpi::{Handle, Mpi, call};
+use crate::rank::mpi::{call, complete};
 
 #[derive(Clone, Copy)]
 pub enum Mode {
@@ -40,23 +40,12 @@ pub fn allreduce(t: &Trial, form: Form, mode: Mode) -> Result<()> {
                 )
             };
             mpi.check("MPI_Allreduce_init", status)?;
-            run_once(mpi, request)?;
+            mpi.run_once(&mut [request])?;
         }
-        Mode::NonBlocking => {
-            call!(
-                mpi,
-                MPI_Iallreduce(
-                    source,
-                    target,
-                    count,
-                    mpi.int,
-                    mpi.sum,
-                    mpi.world,
-                    &mut request
-                )
-            );
-            mpi.wait(&mut request)?;
-        }
+        Mode::NonBlocking => complete!(
+            mpi,
+            MPI_Iallreduce(source, target, count, mpi.int, mpi.sum, mpi.world)
+        ),
         Mode::Blocking => call!(
             mpi,
             MPI_Allreduce(source, target, count, mpi.int, mpi.sum, mpi.world)
@@ -86,24 +75,12 @@ pub fn reduce(t: &Trial, form: Form, mode: Mode) -> Result<()> {
                 )
             };
             mpi.check("MPI_Reduce_init", status)?;
-            run_once(mpi, request)?;
+            mpi.run_once(&mut [request])?;
         }
-        Mode::NonBlocking => {
-            call!(
-                mpi,
-                MPI_Ireduce(
-                    source,
-                    target,
-                    count,
-                    mpi.int,
-                    mpi.sum,
-                    root,
-                    mpi.world,
-                    &mut request
-                )
-            );
-            mpi.wait(&mut request)?;
-        }
+        Mode::NonBlocking => complete!(
+            mpi,
+            MPI_Ireduce(source, target, count, mpi.int, mpi.sum, root, mpi.world)
+        ),
         Mode::Blocking => call!(
             mpi,
             MPI_Reduce(source, target, count, mpi.int, mpi.sum, root, mpi.world)
@@ -195,11 +172,4 @@ pub fn reduce_local(t: &Trial) -> Result<()> {
         MPI_Reduce_local(source, target, t.count(), mpi.int, mpi.sum)
     );
     t.expect(&t.sum(0..2, 0))
-}
-
-fn run_once(mpi: &Mpi, mut request: Handle) -> Result<()> {
-    call!(mpi, MPI_Start(&mut request));
-    mpi.wait(&mut request)?;
-    call!(mpi, MPI_Request_free(&mut request));
-    Ok(())
 }
