@@ -150,6 +150,10 @@ fn unsound_cache(facts: &Facts, ucx: &Ucx, context: &UcxContext, name: &str) -> 
     let finding = match cache_is_sound(facts, ucx, context) {
         Answer::Yes => return None,
         Answer::No => {
+            // The filter stops libucm_cuda, while another module may still drag libuct_cuda in.
+            if let Some(filtered) = filtered_modules(facts, name) {
+                return Some(filtered);
+            }
             let message = format!(
                 "{name} trusts a memory-type cache that stays empty, because libucm_cuda did not load"
             );
