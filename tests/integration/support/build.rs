@@ -44,6 +44,11 @@ impl Build {
         })
     }
 
+    /// Whether the prefix is the root of another system, which its jobs enter.
+    pub fn is_whole_system(&self) -> bool {
+        self.prefix.join("etc/os-release").exists()
+    }
+
     /// One of the build's programs, such as `mpirun` or `ompi_info`.
     pub fn program(&self, name: &str) -> PathBuf {
         // Debian's plain names are alternatives, which may lead to MPICH.

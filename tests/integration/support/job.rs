@@ -203,6 +203,11 @@ impl Job {
                 .args(&self.sandbox_options)
                 .arg("--");
         }
+        if self.build.is_whole_system() {
+            launcher
+                .arg(root().join("tests/enter-system"))
+                .arg(&self.build.prefix);
+        }
         // Set last, so that a test's PATH or LD_PRELOAD reaches only the program under test.
         launcher.args(["env", "-i"]).current_dir(self.home());
         for (name, value) in &self.environment {

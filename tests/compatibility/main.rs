@@ -1,0 +1,41 @@
+//! The tests of `tests/long`, one module for each part.
+
+#[path = "../integration/support/mod.rs"]
+pub mod support;
+
+// Borrowed for their checks. `tests/long` does not select the tests that they bring along.
+#[path = "../integration/hosts.rs"]
+pub mod hosts;
+#[path = "../integration/layouts.rs"]
+pub mod layouts;
+#[path = "../integration/steps.rs"]
+pub mod steps;
+#[path = "../integration/matrix/transfers.rs"]
+pub mod transfers;
+
+mod mpi4py;
+mod ranks;
+mod releases;
+mod slurm;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use support::{DEBIAN, Job, fetched, root};
+
+/// Runs `tests/fetch-builds NAME`. What cannot be had fails the test: no result may rest on a skip.
+fn fetch(name: &str) -> PathBuf {
+    Command::new(root().join("tests/fetch-builds"))
+        .arg(name)
+        .status()
+        .unwrap();
+    fetched(name).unwrap_or_else(|| panic!("{name} cannot be had"))
+}
+
+/// As [`Job::new`], but fetches the build, and never skips.
+fn job(build: &str, settings: &str) -> Job {
+    if build != DEBIAN {
+        fetch(build);
+    }
+    Job::new(build, settings).unwrap_or_else(|| panic!("{build} {settings} cannot run here"))
+}
