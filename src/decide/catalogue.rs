@@ -270,6 +270,10 @@ catalogue! {
     "In Open MPI 5.0, btl/self copies with memcpy when a rank sends a large host buffer to a device buffer of its own.",
     "Use cudaMemcpy within a rank.";
 
+    GapBsend, Note, NONE, "MPI_Bsend crashes",
+    "A buffered send is first copied by Open MPI, which needs its own CUDA support even under UCX. From 5.0.0 until 5.0.2, ob1 also aborts on a small one, because the accelerator refuses to copy zero bytes.",
+    "Use MPI_Isend.";
+
     GapReduceLocal, Note, NONE, "MPI_Reduce_local crashes",
     "coll/cuda covers MPI_Reduce_local only from Open MPI 4.1.7 and 5.0.6 on.",
     "Call it on host memory, or update Open MPI.";

@@ -26,6 +26,7 @@ pub(super) fn io(facts: &Facts, engine: Answer, findings: &mut Vec<Finding>) -> 
 
 pub(super) fn notes(
     facts: &Facts,
+    engine: Answer,
     p2p: Answer,
     collectives: &Collectives,
     findings: &mut Vec<Finding>,
@@ -50,6 +51,12 @@ pub(super) fn notes(
         p2p == Answer::Yes && facts.won("ob1") && facts.since(5, 0, 0) && before_6,
         Code::GapHostToOwnDevice,
         "a rank that sends a large host buffer to its own device buffer crashes",
+    );
+    let refuses_empty_copy = facts.won("ob1") && facts.since(5, 0, 0) && !facts.since(5, 0, 2);
+    note(
+        p2p == Answer::Yes && (engine == Answer::No || refuses_empty_copy),
+        Code::GapBsend,
+        "MPI_Bsend crashes on device memory",
     );
     note(
         reduces && !stages_local,

@@ -51,7 +51,7 @@ pub fn decide(facts: &Facts) -> Verdict {
     let details = &mut Vec::new();
     let one_sided = rma::judge(facts, engine, p2p, details);
     let io = gaps::io(facts, engine, details);
-    gaps::notes(facts, p2p, &collectives, details);
+    gaps::notes(facts, engine, p2p, &collectives, details);
     if possible.and(p2p) == Answer::Yes {
         speed::judge(facts, details);
     }

@@ -54,7 +54,6 @@ pub const CHECKS: &[Check] = &[
     check(Datatype, "vector_to_contiguous", |t| p2p::datatype(t, Vector, Contiguous)),
     check(Datatype, "contiguous_to_vector", |t| p2p::datatype(t, Contiguous, Vector)),
     check(Datatype, "pack", p2p::pack),
-    check(Datatype, "bsend", p2p::buffered),
     check(Coll, "bcast", coll::bcast),
     check(Coll, "ibcast", coll::ibcast),
     check(Coll, "gather", |t| coll::gather(t, Plain, Apart)),
@@ -104,6 +103,7 @@ pub const CHECKS: &[Check] = &[
     gap("host_to_own_device", |t| p2p::non_blocking(t, Own, Host, Device)),
     gap("reduce_local", reduce::reduce_local),
     gap("reduce_scatter", reduce::reduce_scatter),
+    gap("bsend", p2p::buffered),
     // Before Open MPI 6, coll/cuda stages too little of this one and overruns its heap.
     gap("reduce_scatter_block_in_place", |t| reduce::reduce_scatter_block(t, InPlace)),
 ];

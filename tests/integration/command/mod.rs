@@ -5,6 +5,7 @@ mod exports;
 mod install;
 mod joined;
 mod launch;
+mod manual;
 mod report;
 mod verify;
 

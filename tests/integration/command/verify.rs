@@ -42,6 +42,37 @@ fn measured_stands_beside_predicted() {
 }
 
 #[test]
+fn each_call_that_fails_outside_a_working_class_has_its_note() {
+    for (build, settings) in [
+        (CONDA_4, "opal_cuda_support=1"),
+        (CONDA_5, "opal_cuda_support=1"),
+        (CONDA_5, "opal_cuda_support=0 +ucx"),
+    ] {
+        let Some(job) = Job::new(build, settings) else {
+            return;
+        };
+        let report = job.command(&["verify", "--json", "--gaps"]).json();
+        let findings = report["findings"].as_array().unwrap();
+        for (name, class, code) in [
+            ("host_to_own_device", "p2p", "gap-host-to-own-device"),
+            ("bsend", "p2p", "gap-bsend"),
+            ("reduce_local", "reduce", "gap-reduce-local"),
+            (
+                "reduce_scatter_block_in_place",
+                "reduce",
+                "gap-reduce-scatter",
+            ),
+        ] {
+            assert_eq!(
+                report["measured"][class] == "works" && check(&report, name)["result"] == "fails",
+                findings.iter().any(|finding| finding["code"] == code),
+                "{name} on {build} {settings}: {report:#}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_healthy_setup_takes_one_job_at_any_rank_count() {
     let Some(job) = Job::new(CONDA_4, HEALTHY) else {
         return;

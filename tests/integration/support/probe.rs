@@ -34,12 +34,14 @@ impl Probe {
         self.expect("mpix") == "1"
     }
 
-    /// The value on the line with that name, such as `mpi_t.support`.
+    /// The value on the line with that name, such as `mpi_t.support`. The help messages of 5.0 leave
+    /// a NUL on standard output.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.output
-            .stdout
-            .lines()
-            .find_map(|line| line.trim_start().strip_prefix(name)?.strip_prefix('='))
+        self.output.stdout.lines().find_map(|line| {
+            line.trim_start_matches('\0')
+                .strip_prefix(name)?
+                .strip_prefix('=')
+        })
     }
 
     #[track_caller]
