@@ -3,6 +3,7 @@
 mod examples;
 mod header;
 mod preload;
+mod slurm;
 
 use std::path::PathBuf;
 use std::process::Command;

@@ -1,0 +1,3 @@
+repo:
+  namespace: ompi_cuda_aware
+  api: v2.0
