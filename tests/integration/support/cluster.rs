@@ -55,9 +55,12 @@ impl Cluster {
         let slots: Vec<_> = (1..).zip(&self.hosts).map(slots).collect();
         let ranks: u32 = self.hosts.iter().map(|host| host.settings.ranks).sum();
         // A daemon that detached itself would end its host.
+        // Left alone, the bridge takes the address of one of its ports. Packets for `mpirun` would
+        // then get lost when a host comes or goes.
         self.head.shell(&format!(
             "PATH=$PATH:/usr/sbin:/sbin
-            ip link add bridge0 type bridge && ip link set bridge0 addrgenmode none up &&
+            ip link add bridge0 address 02:00:00:00:00:01 type bridge &&
+            ip link set bridge0 addrgenmode none up &&
             ip link set peer0 master bridge0 &&
             {} --allow-run-as-root --leave-session-attached --bind-to none --map-by slot --oversubscribe --host {} -n {ranks} {}",
             quote(self.head.build.program("mpirun")),
