@@ -155,10 +155,9 @@ pub fn describe(address: *const c_void) -> Option<(CString, Option<usize>)> {
     }
 }
 
-/// Keeps our own library loaded for the life of the process.
+/// Keeps our own library loaded for the life of the process, by a reference that is never given
+/// back. `RTLD_NODELETE` would not do: glibc 2.17 ignores it for a library that is already loaded.
 pub fn pin_self() -> Option<()> {
     let (path, _) = describe(pin_self as *const c_void)?;
-    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
-    // SAFETY: RTLD_NOLOAD runs none of the library's code.
-    unsafe { Library::open(&path, flags) }.ok()?.map(drop)
+    Library::search(&path).ok()?.map(std::mem::forget)
 }
