@@ -112,6 +112,7 @@ fn calls(pair: &Pair) {
         let [with, without] = traces.each_ref().map(|trace| {
             trace[0]
                 .lines()
+                .filter(|line| !line.contains(" resumed>"))
                 .filter(|line| marks.iter().any(|mark| line.contains(mark)))
                 .count()
         });
