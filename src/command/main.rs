@@ -42,7 +42,7 @@ fn run(cli: &'static Cli) -> Result<u8> {
         }
         Some(Command::Verify(options)) => return verify::run(cli, options),
         Some(Command::Explain { code }) => explain::print(code.as_deref(), cli.format.json)?,
-        Some(Command::Install(destination)) => install::install(prefix, destination)?,
+        Some(Command::Install(destination)) => install::install(cli, destination)?,
         Some(Command::Uninstall(destination)) => install::uninstall(prefix, destination)?,
         Some(Command::Unpack { dir }) => unpack::write(dir)?,
         Some(Command::Rank { socket }) => rank::serve(socket)?,

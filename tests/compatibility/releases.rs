@@ -83,6 +83,8 @@ fn debian_13_hides_the_plugin_from_mpirun_until_a_setting_is_undone() {
     assert_printed(alone(&job, steps), "info=false");
     assert_printed(together(&job, steps), "info=absent");
     assert_command_agrees(&job);
+    let install = job.command(&["install", "--user"]).expect_success();
+    assert!(install.stderr.contains("jobs will not load"), "{install}");
 
     job.put(
         job.build

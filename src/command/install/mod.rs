@@ -1,6 +1,7 @@
 //! `install` and `uninstall`: place and remove the plugin, which the command carries.
 
 mod change;
+mod launched;
 mod ompi_info;
 
 use std::env;
@@ -11,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use mca_hook_cuda_aware::render::printable;
 use rustix::fs::{Access, access};
 
-use crate::cli::Destination;
+use crate::cli::{Cli, Destination};
 use crate::open_mpi::OpenMpi;
 use crate::{interrupt, terminal};
 use change::Change;
@@ -22,7 +23,8 @@ pub static PLUGIN: &[u8] = include!(concat!(env!("OUT_DIR"), "/plugin.rs"));
 /// Under the second name the same library loads earlier, in time to silence Open MPI 5's load errors.
 pub const FILE_NAMES: [&str; 2] = ["mca_hook_cuda_aware.so", "mca_reachable_cuda_aware.so"];
 
-pub fn install(prefix: Option<&Path>, destination: &Destination) -> Result<()> {
+pub fn install(cli: &Cli, destination: &Destination) -> Result<()> {
+    let prefix = cli.prefix.as_deref();
     let open_mpi = OpenMpi::find(prefix)?;
     let ompi_info = OmpiInfo::of(&open_mpi)?;
     let components = ompi_info.components()?;
@@ -62,6 +64,9 @@ pub fn install(prefix: Option<&Path>, destination: &Destination) -> Result<()> {
                 "the copy in {} is found first, and hides this one",
                 earlier.display()
             ));
+        }
+        if let Some(text) = launched::complaint(cli, &open_mpi, &folder, &components.search_path) {
+            terminal::warn(&text);
         }
     }
     Ok(())

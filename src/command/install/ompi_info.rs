@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::job::output::Output;
+use crate::job::protocol::COMPONENT_PATH;
 use crate::open_mpi::OpenMpi;
 
 pub struct OmpiInfo(PathBuf);
@@ -72,7 +73,7 @@ impl OmpiInfo {
     pub fn check_loads(&self, folder: &Path) -> Result<()> {
         let mut command = self.command();
         command
-            .env("OMPI_MCA_mca_base_component_path", folder)
+            .env(COMPONENT_PATH, folder)
             .env("OMPI_MCA_mca_base_component_show_load_errors", "1");
         let (listing, complaints) = self.run(command)?;
         ensure!(

@@ -8,6 +8,8 @@ use crate::cli::Application;
 use crate::survey::Observation;
 use crate::transfer::bandwidth::Bandwidth;
 
+pub const COMPONENT_PATH: &str = "OMPI_MCA_mca_base_component_path";
+
 /// Sent to each rank when it connects.
 #[derive(Serialize, Deserialize)]
 pub struct Order {
@@ -18,6 +20,8 @@ pub struct Order {
 
 #[derive(Serialize, Deserialize)]
 pub enum Task {
+    /// Only send [`COMPONENT_PATH`] if it is set, and start no MPI.
+    ComponentPath,
     /// Only send the observation.
     Observe,
     /// Run these entries of the table of checks, with files in `scratch`.
@@ -33,6 +37,7 @@ pub enum Task {
 pub enum Event {
     /// The rank cannot do its task at all.
     Refused(String),
+    ComponentPath(OsString),
     /// What the rank has seen of its MPI. A later one is more complete.
     Observed(Box<Observation>),
     /// The same, when `MPI_Init` is about to abort.

@@ -14,7 +14,7 @@ use mca_hook_cuda_aware::observe;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
 use crate::cli::{Application, ContextTime};
-use crate::job::protocol::{Event, Order, Task};
+use crate::job::protocol::{COMPONENT_PATH, Event, Order, Task};
 use crate::survey::Observation;
 use crate::transfer;
 use gpu::Gpu;
@@ -31,10 +31,17 @@ pub fn serve(socket: &str) -> Result<()> {
 }
 
 fn obey(order: &Order) -> Result<()> {
+    if let Task::ComponentPath = order.task {
+        if let Some(path) = std::env::var_os(COMPONENT_PATH) {
+            link::send(&Event::ComponentPath(path));
+        }
+        link::send(&Event::Done);
+        return Ok(());
+    }
     let aborting = |observation| link::send(&Event::Aborting(Box::new(observation)));
     let mut rank = Rank::start(Path::new(&order.library), &order.application, aborting)?;
     match &order.task {
-        Task::Observe => {}
+        Task::ComponentPath | Task::Observe => {}
         Task::Verify { checks, scratch } => {
             // The checks may end the job. Investigating first could load libraries that change their results.
             link::send(&Event::Observed(Box::new(rank.observation.clone())));

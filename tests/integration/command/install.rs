@@ -60,6 +60,31 @@ fn a_user_install_gives_jobs_their_verdict_and_uninstall_leaves_no_trace() {
 }
 
 #[test]
+fn where_mpirun_hides_the_plugin_it_says_so_with_a_fix_that_works() {
+    let Some(job) = Job::new(CONDA_5, HEALTHY) else {
+        return;
+    };
+    let install = || job.command(&["install", "--user"]).expect_success().stderr;
+    assert_eq!(install(), "");
+
+    job.shell("mkdir .pmix empty; echo mca_base_component_path=$HOME/empty >.pmix/mca-params.conf")
+        .expect_success();
+    let warning = install();
+    assert!(
+        warning.contains("jobs will not load the plugin"),
+        "{warning}"
+    );
+    let loads = |fix: &str| {
+        let script = format!("{fix}\nmpirun --allow-run-as-root -n 1 ompi_info");
+        let output = job.shell(&script).expect_success();
+        assert_eq!(output.stderr, "");
+        output.stdout.contains("cuda_aware")
+    };
+    assert!(!loads(""));
+    assert!(loads(warning.lines().last().unwrap()));
+}
+
+#[test]
 fn a_staged_install_uses_the_real_component_folder() {
     for build in [DEBIAN, CONDA_5] {
         let Some(job) = Job::new(build, "+no-plugin") else {
