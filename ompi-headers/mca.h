@@ -13,6 +13,8 @@
 #define OCA_PML_MODULE_SIZE_4 184
 #define OCA_PML_MODULE_SIZE_5 192
 
+#define OCA_BTL_FLAG_SEND 0x1
+#define OCA_BTL_FLAGS_RDMA 0x6
 /* A BTL that can put to or get from device memory. */
 #define OCA_BTL_FLAGS_DEVICE_RDMA 0x0c00
 /* An MTL that gets contiguous pointers unclassified, expecting its library to cope. */

@@ -33,6 +33,7 @@ const NONE: &[Class] = &[];
 macro_rules! catalogue {
     ($($code:ident, $severity:ident, $affects:expr, $brief:literal, $explanation:literal, $fix:literal;)*) => {
         /// A finding's stable name. Within a severity, the order here is the order of weight.
+        /// Those of PML selection come first, up to `NoPml`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, EnumString, IntoStaticStr, Serialize, Deserialize)]
         #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
         #[serde(rename_all = "kebab-case")]

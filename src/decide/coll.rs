@@ -36,6 +36,7 @@ fn kind(facts: &Facts, component: &Component) -> Option<Kind> {
     match component.name.as_str() {
         "self" | "inter" | "sync" | "monitoring" | "ftagree" => None,
         "han" if !facts.job.spans_hosts() => None,
+        "hcoll" | "ucc" if facts.job.size < 2 => None,
         "basic" | "tuned" | "han" | "adapt" | "sm" => Some(Kind::Plain),
         "libnbc" => Some(Kind::NonBlocking),
         "cuda" | "accelerator" => Some(Kind::Staging),
@@ -47,77 +48,90 @@ fn priority(component: &Component) -> i32 {
     component.priority.unwrap_or(i32::MAX)
 }
 
+/// The components that this job uses, from the highest priority down.
+struct Ranking<'a>(Vec<(&'a Component, Kind)>);
+
+impl<'a> Ranking<'a> {
+    fn new(facts: &'a Facts) -> Self {
+        let mut ranked: Vec<(&Component, Kind)> = facts
+            .coll
+            .iter()
+            .filter_map(|component| Some((component, kind(facts, component)?)))
+            .collect();
+        ranked.sort_unstable_by_key(|(component, kind)| (Reverse(priority(component)), *kind));
+        Self(ranked)
+    }
+
+    fn first(&self, kinds: &[Kind]) -> Option<&'a Component> {
+        let found = self.0.iter().find(|(_, kind)| kinds.contains(kind));
+        found.map(|(component, _)| *component)
+    }
+
+    /// The opaque components that take the calls of that kind. In a tie, either may come first.
+    fn opaque_over(&self, other: Kind) -> Vec<&'a Component> {
+        let least = self.first(&[other]).map_or(i32::MIN, priority);
+        self.0
+            .iter()
+            .filter(|(component, kind)| *kind == Kind::Opaque && priority(component) >= least)
+            .map(|(component, _)| *component)
+            .collect()
+    }
+
+    /// Whether a reduction is copied to the host before one of these kinds gets it.
+    fn stages_before(&self, kinds: &[Kind]) -> Answer {
+        match (self.first(&[Kind::Staging]), self.first(kinds)) {
+            (None, _) => Answer::No,
+            (Some(staging), Some(rival)) if priority(rival) == priority(staging) => Answer::Unknown,
+            (Some(staging), Some(rival)) => (priority(staging) > priority(rival)).into(),
+            (Some(_), None) => Answer::Yes,
+        }
+    }
+}
+
 pub(super) fn judge(
     facts: &Facts,
     engine: Answer,
     p2p: Answer,
     findings: &mut Vec<Finding>,
 ) -> Collectives {
-    let mut ranked: Vec<(&Component, Kind)> = facts
-        .coll
-        .iter()
-        .filter_map(|component| Some((component, kind(facts, component)?)))
-        .collect();
-    ranked.sort_unstable_by_key(|(component, kind)| (Reverse(priority(component)), *kind));
-    let first = |kinds: &[Kind]| {
-        ranked
-            .iter()
-            .copied()
-            .find(|(_, kind)| kinds.contains(kind))
+    let ranking = Ranking::new(facts);
+    let moves = ranking.opaque_over(Kind::Plain);
+    let non_blocking = ranking.opaque_over(Kind::NonBlocking);
+    let offloaded = [&moves[..], &non_blocking].concat();
+    // What these do not offer still goes to Open MPI's own components.
+    let may_offer = |lacking: &[&str]| {
+        let mut names = moves.iter().map(|component| component.name.as_str());
+        names.any(|name| !lacking.contains(&name))
     };
-    let opaque = first(&[Kind::Opaque]).map(|(component, _)| component);
-    // In a tie, either may come first.
-    let in_charge_over = |kind| {
-        opaque.filter(|opaque| {
-            first(&[kind]).is_none_or(|(other, _)| priority(opaque) >= priority(other))
-        })
+    let (may_gather, may_scan) = (may_offer(&["hcoll"]), may_offer(&["hcoll", "ucc"]));
+    let doubt_if = |doubt: bool, otherwise| if doubt { Answer::Unknown } else { otherwise };
+
+    let stages = ranking.stages_before(&[Kind::Plain, Kind::Opaque]);
+    let scan = doubt_if(may_scan, ranking.stages_before(&[Kind::Plain]).and(engine));
+    let offloaded_reduce = doubt_if(!moves.is_empty(), Answer::No).and(scan);
+    let mut collectives = Collectives {
+        movement: doubt_if(may_gather, p2p.and(engine))
+            .and(doubt_if(!offloaded.is_empty(), Answer::Yes)),
+        reduce: stages.and(engine).max(offloaded_reduce),
+        ireduce: doubt_if(!non_blocking.is_empty(), Answer::No),
     };
 
-    let moves = in_charge_over(Kind::Plain);
-    let non_blocking = in_charge_over(Kind::NonBlocking);
-    let staging = first(&[Kind::Staging]).map(|(component, _)| component);
-    let rival = first(&[Kind::Plain, Kind::Opaque]);
-    let stages = match (staging, rival) {
-        (None, _) => Answer::No,
-        (Some(staging), Some((rival, _))) if priority(rival) == priority(staging) => {
-            Answer::Unknown
-        }
-        (Some(staging), Some((rival, _))) => (priority(staging) > priority(rival)).into(),
-        (Some(_), None) => Answer::Yes,
-    };
     // One value for the list, whichever findings ask for a change.
     let list = facts.setting("coll");
-    let offloaded = moves.or(non_blocking);
-    let mut fixed = offloaded.map_or(list.list(), |component| {
-        list.list().excluding(&component.name)
-    });
-    if facts.engine.built {
-        fixed = fixed.admitting(&[staging_name(facts)]);
+    let fixed = offloaded
+        .iter()
+        .fold(list.list(), |list, component| list.excluding(&component.name))
+        .admitting(&[staging_name(facts)]);
+    if facts.engine.built && !may_scan && ranking.stages_before(&[Kind::Plain]) != Answer::Yes {
+        let rival = ranking.first(&[Kind::Staging]).and(ranking.first(&[Kind::Plain]));
+        findings.extend(not_staged(facts, rival, &fixed));
     }
-    if facts.engine.built && stages != Answer::Yes && moves.is_none() {
-        findings.extend(not_staged(
-            facts,
-            staging.zip(rival.map(|(rival, _)| rival)),
-            &fixed,
-        ));
+    if let Some(finding) = host_memory_only(facts) {
+        collectives.reduce = Answer::No;
+        findings.push(finding);
     }
-    let otherwise = |opaque: Option<_>, plain| {
-        if opaque.is_some() {
-            Answer::Unknown
-        } else {
-            plain
-        }
-    };
-    let collectives = Collectives {
-        movement: otherwise(
-            moves,
-            p2p.and(engine).and(otherwise(non_blocking, Answer::Yes)),
-        ),
-        reduce: stages.and(engine).max(otherwise(moves, Answer::No)),
-        ireduce: otherwise(non_blocking, Answer::No),
-    };
-    if let Some(component) = offloaded {
-        let what = if moves.is_none() {
+    if let Some(component) = offloaded.first() {
+        let what = if moves.is_empty() {
             "non-blocking collectives"
         } else if collectives.reduce == Answer::Yes {
             "collectives that move data"
@@ -128,14 +142,26 @@ pub(super) fn judge(
             "coll/{} is in charge of {what}, and does not say whether it handles device memory",
             component.name
         );
-
-        findings.push(
-            Finding::new(Code::CollOffloaded, message)
-                .because(&facts.setting(&format!("coll_{}_priority", component.name)))
-                .set(&list, fixed),
-        );
+        let finding = Finding::new(Code::CollOffloaded, message)
+            .because(&facts.setting(&format!("coll_{}_priority", component.name)));
+        findings.push(match facts.engine.built {
+            true => finding.set(&list, fixed),
+            false => finding.advise("Try it with ompi-cuda-info verify."),
+        });
     }
     collectives
+}
+
+/// From 6 on, a job can promise to use no device memory, and coll/accelerator then stands aside.
+fn host_memory_only(facts: &Facts) -> Option<Finding> {
+    let kinds = facts.setting("OMPI_MCA_mpi_memory_alloc_kinds");
+    let has_cuda = kinds.value.to_ascii_lowercase().contains("cuda");
+    (facts.since(6, 0, 0) && kinds.is_set() && !has_cuda).then(|| {
+        let message = format!("{kinds} names no CUDA memory, which switches coll/accelerator off");
+        Finding::new(Code::CollCudaExcluded, message)
+            .because(&kinds)
+            .unset(&kinds)
+    })
 }
 
 fn staging_name(facts: &Facts) -> &'static str {
@@ -148,7 +174,7 @@ fn staging_name(facts: &Facts) -> &'static str {
 
 fn not_staged(
     facts: &Facts,
-    outranked: Option<(&Component, &Component)>,
+    outranked_by: Option<&Component>,
     fixed: &List,
 ) -> Option<Finding> {
     let name = staging_name(facts);
@@ -163,7 +189,7 @@ fn not_staged(
         .max()
         .unwrap_or(0)
         .saturating_add(1);
-    Some(if let Some((_, rival)) = outranked {
+    Some(if let Some(rival) = outranked_by {
         let theirs = facts.setting(&format!("coll_{}_priority", rival.name));
         let message = format!(
             "coll/{} ({theirs}) reduces on the CPU before coll/{name} ({own}) can copy to the host",

@@ -20,11 +20,7 @@ pub(super) fn judge(facts: &Facts, findings: &mut Vec<Finding>) -> Vec<Contestan
         .unwrap_or_default();
     let describe = |pml: &Candidate| Contestant {
         name: pml.name.clone(),
-        priority: if let Outcome::Offered(priority) = pml.outcome {
-            Some(priority)
-        } else {
-            None
-        },
+        priority: pml.bid(),
         lost_because: (!facts.won(&pml.name)).then(|| match losses.first() {
             Some(loss) if pml.name == "ucx" => loss.code.page().brief.into(),
             _ => in_brief(&pml.outcome).into(),
@@ -74,9 +70,7 @@ fn abort(facts: &Facts, losses: &mut Vec<Finding>) {
 
 fn why_ucx_lost(facts: &Facts, outcome: &Outcome) -> Vec<Finding> {
     let ucx = facts.ucx.as_ref();
-    let name = ucx.map_or("UCX".into(), |ucx| {
-        format!("UCX {} ({})", ucx.version, ucx.library)
-    });
+    let name = ucx.map_or("UCX".into(), ToString::to_string);
     let list = facts.setting("pml");
     vec![match outcome {
         Outcome::Excluded | Outcome::NotAsked => {
@@ -152,13 +146,7 @@ fn outbid(facts: &Facts, priority: i32) -> Finding {
             Finding::new(Code::UcxNoListedDevice, message).because(&list),
         );
     }
-    let bids = facts.candidates.iter().filter_map(|pml| {
-        if let Outcome::Offered(bid) = pml.outcome {
-            Some(bid)
-        } else {
-            None
-        }
-    });
+    let bids = facts.candidates.iter().filter_map(Candidate::bid);
     let best = bids.max().unwrap_or(priority).max(0);
     let setting = facts.setting("pml_ucx_priority");
     let finding = Finding::new(

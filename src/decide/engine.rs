@@ -1,7 +1,7 @@
 //! Is Open MPI's own copy engine on?
 
 use super::{Answer, Code, Finding, missing_driver};
-use crate::facts::{Driver, Facts, Outcome, Version};
+use crate::facts::{Driver, Facts, Outcome, Setting, Version};
 
 pub(super) fn judge(facts: &Facts, findings: &mut Vec<Finding>) -> Answer {
     if !facts.engine.built {
@@ -50,14 +50,16 @@ fn complete_driver(facts: &Facts, otherwise: Answer, findings: &mut Vec<Finding>
 }
 
 fn disabled(facts: &Facts) -> Finding {
-    let setting = facts.setting("opal_cuda_support");
+    // The old spelling is read last, and would win: even from a file, over the environment.
+    let setting = Some(facts.setting("mpi_cuda_support"))
+        .filter(Setting::is_set)
+        .unwrap_or_else(|| facts.setting("opal_cuda_support"));
     let finding = Finding::new(
         Code::OmpiCudaDisabled,
-        "CUDA support is built in, but switched off by opal_cuda_support=0",
+        format!("CUDA support is built in, but switched off by {}=0", setting.name),
     )
     .because(&setting)
     .set(&setting, 1);
-    // The old spelling is read last, and would win.
     match facts.settings.get("OMPI_MCA_mpi_cuda_support") {
         Some(synonym) if !finding.fix.env.is_empty() => finding.unset(synonym),
         _ => finding,
@@ -102,7 +104,7 @@ fn other_accelerator(facts: &Facts, selected: &str) -> Option<Finding> {
 /// 4.x: the engine starts only if some transport calls `mca_common_cuda_stage_one_init`.
 fn started(facts: &Facts, findings: &mut Vec<Finding>) -> Answer {
     let opened = |name: &str| facts.opened_btls.iter().any(|btl| btl == name);
-    let ucx_calls = facts.version >= Some(Version(4, 0, 5))
+    let ucx_calls = facts.since(4, 0, 5)
         && facts.version != Some(Version(4, 1, 0))
         && facts
             .ucx_context()
@@ -118,10 +120,10 @@ fn started(facts: &Facts, findings: &mut Vec<Finding>) -> Answer {
         return Answer::Yes;
     }
     if !(opened("smcuda") || opened("openib") || ucx_calls) {
+        let list = facts.setting("btl");
         // With no interface left it still makes the call, unless btl_tcp_if_include made it fail.
         if opened("tcp") {
             let message = "btl/tcp found no interface to use, and may not have switched CUDA on";
-            let list = facts.setting("btl");
             let finding = Finding::new(Code::CudaBtlClosed, message);
             findings.push(
                 finding
@@ -130,7 +132,6 @@ fn started(facts: &Facts, findings: &mut Vec<Finding>) -> Answer {
             );
             return Answer::Unknown;
         }
-        let list = facts.setting("btl");
         let finding = Finding::new(
             Code::NoCudaBtl,
             "none of the BTLs that switch CUDA on (smcuda, tcp, openib) is running",

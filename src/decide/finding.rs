@@ -98,9 +98,13 @@ impl Finding {
             };
             return self;
         }
-        if changes.iter().any(|(setting, _)| {
-            setting.source == Source::Environment && setting.variable() != setting.name
-        }) {
+        // mpirun forwards only Open MPI's own variables to other hosts.
+        if let Some((setting, _)) = changes.iter().find(|(setting, _)| !setting.is_mca()) {
+            self.fix.text += &format!(" With mpirun, pass it on as -x {}.", setting.name);
+        } else if changes
+            .iter()
+            .any(|(setting, _)| setting.source == Source::Environment)
+        {
             self.fix.text += " If the old value is an --mca option, change it there.";
         }
         self

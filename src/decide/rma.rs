@@ -147,6 +147,9 @@ fn unsupported(facts: &Facts, contenders: &[Bid], names: &str) -> Finding {
         Some(bid) if bid.name == "pt2pt" && facts.job.thread_multiple => {
             "osc/pt2pt refuses to run under MPI_THREAD_MULTIPLE".into()
         }
+        Some(bid) if bid.name == "ucx" && ucx::refuses_windows(facts) => {
+            "under MPI_THREAD_MULTIPLE, osc/ucx needs a UCX built with --enable-mt".into()
+        }
         Some(_) => format!("a device window goes to {names}, which takes it for host memory"),
     };
     let finding = Finding::new(Code::RmaUnsupported, message);

@@ -24,6 +24,9 @@ pub(super) fn sees_cuda(facts: &Facts) -> Answer {
 /// Put and Get. UCX's old protocols do them on device memory only over a transport that reaches it
 /// directly, which shows when the window is made.
 pub(super) fn one_sided(facts: &Facts) -> Answer {
+    if refuses_windows(facts) {
+        return Answer::No;
+    }
     let by_default = facts
         .ucx
         .as_ref()
@@ -36,6 +39,12 @@ pub(super) fn one_sided(facts: &Facts) -> Answer {
         true => sees_cuda(facts),
         false => sees_cuda(facts).and(Answer::Unknown),
     }
+}
+
+/// 4.x's osc/ucx bids with a single-threaded UCX too, and then fails to make the window.
+pub(super) fn refuses_windows(facts: &Facts) -> bool {
+    let threads = facts.ucx.as_ref().and_then(|ucx| ucx.multi_threaded);
+    !facts.since(5, 0, 0) && facts.job.thread_multiple && threads == Some(false)
 }
 
 fn knows_cuda(context: &UcxContext) -> bool {
@@ -66,7 +75,7 @@ pub(super) fn explain(facts: &Facts, gpu: Answer, findings: &mut Vec<Finding>) {
             "pml/ucx won, but its context could not be read",
         ));
     };
-    let name = format!("UCX {} ({})", ucx.version, ucx.library);
+    let name = ucx.to_string();
     if !knows_cuda(context) {
         let transports = filtered_transports(facts, &name);
         let unexplained = gpu != Answer::No;

@@ -49,9 +49,14 @@ impl Setting {
         self.source != Source::Default
     }
 
-    /// The environment variable that sets it. MCA parameters are the lower-case names.
+    /// MCA parameters are the lower-case names.
+    pub fn is_mca(&self) -> bool {
+        self.name.starts_with(|c: char| c.is_ascii_lowercase())
+    }
+
+    /// The environment variable that sets it.
     pub fn variable(&self) -> String {
-        match self.name.starts_with(|c: char| c.is_ascii_lowercase()) {
+        match self.is_mca() {
             true => format!("OMPI_MCA_{}", self.name),
             false => self.name.clone(),
         }

@@ -2,11 +2,21 @@
 
 use super::Version;
 use serde::{Deserialize, Serialize};
+use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
     pub name: String,
     pub outcome: Outcome,
+}
+
+impl Candidate {
+    pub fn bid(&self) -> Option<i32> {
+        match self.outcome {
+            Outcome::Offered(priority) => Some(priority),
+            _ => None,
+        }
+    }
 }
 
 /// How far a PML got.
@@ -34,6 +44,12 @@ pub struct Ucx {
     pub multi_threaded: Option<bool>,
     /// `None` when pml/ucx has no context.
     pub context: Option<UcxContext>,
+}
+
+impl fmt::Display for Ucx {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "UCX {} ({})", self.version, self.library)
+    }
 }
 
 /// pml/ucx's context, as it was during selection.
@@ -76,6 +92,8 @@ pub struct Btl {
     pub name: String,
     /// Among BTLs that reach a peer, only the most exclusive are used.
     pub exclusivity: u32,
+    /// False for one that only puts and gets, as btl/ofi by default.
+    pub sends: bool,
     pub device_rdma: bool,
 }
 

@@ -3,6 +3,8 @@
 pub const OCA_ERR_NOT_AVAILABLE: i32 = -16;
 pub const OCA_PML_MODULE_SIZE_4: u32 = 184;
 pub const OCA_PML_MODULE_SIZE_5: u32 = 192;
+pub const OCA_BTL_FLAG_SEND: u32 = 1;
+pub const OCA_BTL_FLAGS_RDMA: u32 = 6;
 pub const OCA_BTL_FLAGS_DEVICE_RDMA: u32 = 3072;
 pub const OCA_MTL_FLAG_UNCLASSIFIED: u32 = 2;
 pub const OCA_VAR_TYPE_INT: u32 = 0;

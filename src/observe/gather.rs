@@ -3,7 +3,7 @@
 use super::abi::oca_component;
 use super::host::{self, Host, component_name};
 use super::{cuda, nodes, selection, transport, vars};
-use crate::facts::{Component, Facts};
+use crate::facts::{Component, Facts, Setting, Source};
 
 const PARAMETERS: &[&str] = &[
     "opal_cuda_support",
@@ -23,6 +23,7 @@ const ENVIRONMENT: &[&str] = &[
     "FI_PROVIDER",
     "PSM2_CUDA",
     "OMPI_MCA_mpi_cuda_support",
+    "OMPI_MCA_mpi_memory_alloc_kinds",
 ];
 
 /// The facts of this process. Call it on the thread that started MPI, after selection.
@@ -61,6 +62,9 @@ fn complete(host: &Host) -> Option<Facts> {
     facts.gpu.driver = cuda::driver();
     facts.gpu.nodes = nodes::look();
     engine(host, &mut facts)?;
+    if let Some(setting) = old_spelling(&facts) {
+        facts.settings.insert(setting.name.clone(), setting);
+    }
     facts.btls = transport::btls(host)?;
     if facts.won("cm") {
         facts.mtl = transport::mtl(host);
@@ -101,6 +105,20 @@ fn engine(host: &Host, facts: &mut Facts) -> Option<()> {
         engine.accelerator = Some(name);
     }
     Some(())
+}
+
+/// Where a file switches CUDA off as `mpi_cuda_support`, which Open MPI reports under the new name.
+fn old_spelling(facts: &Facts) -> Option<Setting> {
+    let name = "mpi_cuda_support";
+    let setting = Some(facts.setting("opal_cuda_support")).filter(|_| !facts.engine.requested)?;
+    let Source::File(place) = &setting.source else {
+        return None;
+    };
+    let contents = std::fs::read_to_string(place.rsplit_once(':')?.0).ok()?;
+    let is_old = contents
+        .lines()
+        .any(|line| line.trim_start().starts_with(name));
+    is_old.then(|| Setting::new(name, &setting.value, setting.source))
 }
 
 /// A framework's components. Their priorities join the settings, so that a finding can cite them.

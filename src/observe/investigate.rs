@@ -1,7 +1,7 @@
 //! What only a disposable process may find out, because finding out changes it.
 
+use super::cuda;
 use super::loader::Library;
-use super::{cuda, vars};
 use crate::facts::{Driver, Facts, Outcome};
 use std::ffi::{CString, c_int, c_uint};
 use std::path::Path;
@@ -26,12 +26,8 @@ pub fn investigate(facts: &mut Facts) {
         .ucx_context()
         .into_iter()
         .flat_map(|ucx| [ucx.cuda_module_file.clone(), ucx.cache_hooks_file.clone()]);
-    let accelerator = facts
-        .engine
-        .accelerator
-        .as_ref()
-        .filter(|name| *name != "cuda")
-        .and_then(|_| vars::component_file("accelerator", "cuda"));
+    let accelerator = facts.engine.accelerator_file.clone();
+    let accelerator = accelerator.filter(|file| Path::new(file).exists());
     let files = pmls.chain(ucx.flatten()).chain(accelerator);
     facts.load_errors = files
         .filter_map(|file| Some((load(&file).err()?, file)))

@@ -102,33 +102,57 @@ fn take_error() -> Option<String> {
     Some(unsafe { text(libc::dlerror()) }).filter(|message| !message.is_empty())
 }
 
-/// The path of the first loaded library whose file name starts with `prefix`.
-pub fn loaded_path(prefix: &str) -> Option<CString> {
-    type Search<'a> = (&'a [u8], Option<CString>);
-
+/// Shows each loaded library to `is_last` until that says yes. It must not panic.
+fn each_loaded(mut is_last: &mut dyn FnMut(&libc::dl_phdr_info) -> bool) {
     unsafe extern "C" fn visit(
         info: *mut libc::dl_phdr_info,
         _: usize,
         data: *mut c_void,
     ) -> c_int {
-        // SAFETY: the loader passes a live record with a terminated name, and our own `data`.
-        let (path, search) = unsafe {
-            (
-                CStr::from_ptr((*info).dlpi_name),
-                &mut *data.cast::<Search>(),
-            )
-        };
-        let file = path.to_bytes().rsplit(|byte| *byte == b'/').next();
-        if file.is_some_and(|file| file.starts_with(search.0)) {
-            search.1 = Some(path.to_owned());
-        }
-        search.1.is_some().into()
+        // SAFETY: the loader passes a live record, and our own `data`.
+        unsafe { (*data.cast::<&mut dyn FnMut(&libc::dl_phdr_info) -> bool>())(&*info) }.into()
     }
 
-    let mut search: Search = (prefix.as_bytes(), None);
-    // SAFETY: `visit` takes `data` for the type that it has, and cannot panic.
-    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut search).cast()) };
-    search.1
+    // SAFETY: `visit` takes `data` for the type that it has.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut is_last).cast()) };
+}
+
+/// The path of the first loaded library whose file name starts with `prefix`.
+pub fn loaded_path(prefix: &str) -> Option<CString> {
+    let mut found = None;
+    each_loaded(&mut |library| {
+        // SAFETY: the loader's records have terminated names.
+        let path = unsafe { CStr::from_ptr(library.dlpi_name) };
+        let file = path.to_bytes().rsplit(|byte| *byte == b'/').next();
+        if file.is_some_and(|file| file.starts_with(prefix.as_bytes())) {
+            found = Some(path.to_owned());
+        }
+        found.is_some()
+    });
+    found
+}
+
+/// Whether this is in a static that may be written. A `const` one that holds pointers lies in a
+/// writable segment too, in the part that the loader protects after relocating it.
+pub fn is_writable_static<T>(place: *const T) -> bool {
+    let mut writable = false;
+    each_loaded(&mut |library| {
+        // SAFETY: the loader's records point to that many program headers.
+        let segments =
+            unsafe { std::slice::from_raw_parts(library.dlpi_phdr, library.dlpi_phnum.into()) };
+        let offset = (place.addr() as u64).wrapping_sub(library.dlpi_addr);
+        let holding = |kind| {
+            segments.iter().find(|segment| {
+                segment.p_type == kind && offset.wrapping_sub(segment.p_vaddr) < segment.p_memsz
+            })
+        };
+        let segment = holding(libc::PT_LOAD);
+        writable = segment.is_some_and(|segment| {
+            segment.p_flags & libc::PF_W != 0 && holding(libc::PT_GNU_RELRO).is_none()
+        });
+        segment.is_some()
+    });
+    writable
 }
 
 /// The path of the library that holds `address`, and the size of the symbol there.
@@ -160,4 +184,21 @@ pub fn describe(address: *const c_void) -> Option<(CString, Option<usize>)> {
 pub fn pin_self() -> Option<()> {
     let (path, _) = describe(pin_self as *const c_void)?;
     Library::search(&path).ok()?.map(std::mem::forget)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_writable_static;
+    use std::sync::atomic::AtomicU8;
+
+    #[test]
+    fn only_a_mutable_static_is_writable() {
+        static MUTABLE: AtomicU8 = AtomicU8::new(1);
+        static PLAIN: u8 = 1;
+        static RELOCATED: &u8 = &PLAIN;
+        assert!(is_writable_static(&raw const MUTABLE));
+        assert!(!is_writable_static(&raw const PLAIN));
+        assert!(!is_writable_static(&raw const RELOCATED));
+        assert!(!is_writable_static(std::ptr::null::<u8>()));
+    }
 }

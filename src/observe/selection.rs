@@ -6,7 +6,7 @@
 use super::abi::*;
 use super::host::{self, Host};
 use super::wrap::Wrap;
-use super::{cuda, ucx, ucx_settings, vars};
+use super::{cuda, loader, ucx, ucx_settings, vars};
 use crate::facts::{Candidate, Facts, Outcome};
 use crate::guard::{guarded, has_panicked};
 use std::ffi::{c_int, c_void};
@@ -95,7 +95,7 @@ pub(super) fn wrap_open(
     replacement: OpenFn,
 ) {
     if let Some(framework) = host.framework(project, name) {
-        // SAFETY: a framework is a writable static of a library that outlasts start-up.
+        // SAFETY: a framework is a static of a library that outlasts start-up.
         unsafe { wrap.wrap(&raw mut (*framework.as_ptr()).open, replacement) };
     }
 }
@@ -228,9 +228,7 @@ fn answered(host: &Host, slot: usize, module: *mut c_void, priority: c_int) -> O
             ucx_settings::of_open_mpi(&mut watch.seen.settings);
         }
         let candidates = &mut watch.seen.candidates;
-        let best =
-            |pml: &Candidate| matches!(pml.outcome, Outcome::Offered(best) if best >= priority);
-        if offer.is_some_and(|priority| priority >= 0) && !candidates.iter().any(best) {
+        if offer >= Some(0) && candidates.iter().all(|pml| pml.bid() < offer) {
             watch.seen.winner = Some(name.clone());
         }
         let candidate = candidates.iter_mut().find(|pml| pml.name == *name)?;
@@ -246,10 +244,14 @@ fn answered(host: &Host, slot: usize, module: *mut c_void, priority: c_int) -> O
     Some(())
 }
 
-/// The coll components are asked just after the modex, so the last of them marks that moment.
+/// The coll components are asked just after the modex, so the last of them marks that moment. Those
+/// that are `const`, such as basic and self, cannot be wrapped, but neither do they ever decline.
 fn watch_for_session(host: &Host) {
     if !host.in_world_model()
-        && let Some((_, component)) = host.components("ompi", "coll").pop()
+        && let Some((_, component)) = host
+            .components("ompi", "coll")
+            .into_iter()
+            .rfind(|(_, component)| loader::is_writable_static(*component))
     {
         // SAFETY: it is a coll component, which stays loaded until it has been asked.
         unsafe {

@@ -18,6 +18,9 @@ pub fn btls(host: &Host) -> Option<Vec<Btl>> {
             btls.push(Btl {
                 name,
                 exclusivity: module.exclusivity,
+                // Open MPI takes one that names no protocol at all for a sender.
+                sends: module.flags & OCA_BTL_FLAG_SEND != 0
+                    || module.flags & OCA_BTL_FLAGS_RDMA == 0,
                 device_rdma,
             });
         }

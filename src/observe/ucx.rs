@@ -96,7 +96,7 @@ pub fn context(
         cache_hooks_file: file("libucm_cuda.so"),
     };
     if found.cuda_module_loaded || found.cuda_module_file.is_some() {
-        ucx_settings::of_ucx(settings);
+        ucx_settings::of_ucx(version, settings);
     }
     Some(found)
 }

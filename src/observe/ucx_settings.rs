@@ -1,7 +1,7 @@
 //! The settings that steer UCX. Most only explain a verdict; some tell what the context cannot.
 
 use super::{loader, vars};
-use crate::facts::{Setting, Source};
+use crate::facts::{Setting, Source, Version};
 use std::collections::BTreeMap;
 use std::env::var_os;
 use std::path::{Path, PathBuf};
@@ -29,7 +29,7 @@ pub fn of_open_mpi(settings: &mut BTreeMap<String, Setting>) {
 }
 
 /// UCX's own variables, from its files and the environment.
-pub fn of_ucx(settings: &mut BTreeMap<String, Setting>) {
+pub fn of_ucx(version: Version, settings: &mut BTreeMap<String, Setting>) {
     for (path, contents) in files()
         .iter()
         .filter_map(|path| Some((path, std::fs::read_to_string(path).ok()?)))
@@ -39,8 +39,11 @@ pub fn of_ucx(settings: &mut BTreeMap<String, Setting>) {
     for name in OF_UCX {
         settings.extend(vars::environment(name).map(|setting| (name.to_owned(), setting)));
     }
-    // Open MPI's context heeds these first: the spelling since UCX 1.9, and the one before.
-    let for_mpi = vars::environment("MPI_UCX_TLS").or_else(|| vars::environment("UCX_MPI_TLS"));
+    // Open MPI's context heeds this one first.
+    let for_mpi = vars::environment(match version >= Version(1, 9, 0) {
+        true => "MPI_UCX_TLS",
+        false => "UCX_MPI_TLS",
+    });
     settings.extend(for_mpi.map(|setting| ("UCX_TLS".to_owned(), setting)));
 }
 

@@ -1,5 +1,6 @@
 //! Puts a function of ours in the place of one of Open MPI's, for a single call.
 
+use super::loader::is_writable_static;
 use std::ptr::NonNull;
 use std::sync::{Mutex, PoisonError};
 
@@ -22,11 +23,15 @@ impl<F: Copy> Wrap<F> {
         Self(Mutex::new(None))
     }
 
-    /// Does nothing if there is no original, or if the last replacement was never called.
+    /// Does nothing if the place is read-only, if there is no original, or if the last replacement
+    /// was never called.
     ///
     /// # Safety
-    /// `place` is writable, and stays so until the replacement is called.
+    /// The library that holds `place` stays loaded until the replacement is called.
     pub unsafe fn wrap(&self, place: *mut Option<F>, replacement: F) {
+        if !is_writable_static(place) {
+            return;
+        }
         let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let place =
             NonNull::new(place).filter(|place| state.and_then(|old| old.place) != Some(*place));

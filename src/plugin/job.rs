@@ -36,14 +36,22 @@ fn modex_is_complete(host: &Host) -> bool {
 /// Prints the summary on one rank: the one that will stop the job, since an abort would cut any
 /// other short, and else the lowest that has the plugin. Each other rank looks down only as far as
 /// the next such rank, so the work of the whole job is linear in its size.
-pub fn summarise(host: &'static Host, job: &Job, own: &Verdict, stops_job: bool) -> Option<()> {
+pub fn summarise(
+    host: &'static Host,
+    job: &Job,
+    own: &Verdict,
+    required: Answer,
+    is_first_with_it: bool,
+) -> Option<()> {
     let mut get = modex::reader(host)?;
-    if !stops_job {
+    if !(required == Answer::No && is_first_with_it) {
         let is_lowest = job.rank == 0
             || modex_is_complete(host)
                 && (0..job.rank).rev().all(|rank| get(rank, VERDICT).is_none());
         let no = Some(Answer::No.to_string());
-        if !is_lowest || (0..job.size).any(|rank| get(rank, REQUIRED) == no) {
+        // 4.1 drops an unfit osc/ucx after the offers are made, which can turn a no into a yes.
+        let outdated = required != Answer::No && get(job.rank, REQUIRED) == no;
+        if !is_lowest || (!outdated && (0..job.size).any(|rank| get(rank, REQUIRED) == no)) {
             return None;
         }
     }

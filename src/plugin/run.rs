@@ -115,7 +115,7 @@ fn speak(facts: &Facts, verdict: &Verdict, options: &Options) {
     let required = verdict.all(&options.require);
     let speaks = required != Answer::Yes && job::is_first_with(host, &facts.job, required);
     if options.display {
-        job::summarise(host, &facts.job, verdict, speaks && required == Answer::No);
+        job::summarise(host, &facts.job, verdict, required, speaks);
     }
     if required != Answer::Yes {
         let text = messages::requirement(facts, verdict, &options.require);

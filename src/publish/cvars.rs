@@ -4,7 +4,7 @@
 //! write the storage, which readers see live.
 
 use super::variable::Variable;
-use super::{STEM, strings};
+use super::{OTHERS, STEM, strings};
 use crate::decide::{Answer, Verdict};
 use crate::observe::abi::{OCA_VAR_FLAG_DEFAULT_ONLY, OCA_VAR_TYPE_INT};
 use std::ffi::c_char;
@@ -12,7 +12,7 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicI32, AtomicPtr, Ordering};
 use strum::EnumCount;
 
-const COUNT: usize = crate::decide::Class::COUNT + 3;
+const COUNT: usize = crate::decide::Class::COUNT + OTHERS;
 
 static SUPPORT: AtomicI32 = AtomicI32::new(0);
 static STRINGS: [AtomicPtr<c_char>; COUNT] = [const { AtomicPtr::new(null_mut()) }; COUNT];

@@ -18,6 +18,9 @@ use std::ffi::CString;
 /// Every published name is `mpi_` and this and a suffix.
 const STEM: &str = "runtime_cuda_";
 
+/// How many string values there are beside those of the classes.
+const OTHERS: usize = 3;
+
 /// The string values by suffix, each with its help text, and fit to be an info value.
 fn strings(verdict: &Verdict) -> Vec<(&'static str, String, CString)> {
     let classes = verdict.operations.iter().map(|(class, answer)| {
@@ -35,7 +38,7 @@ fn strings(verdict: &Verdict) -> Vec<(&'static str, String, CString)> {
         .iter()
         .map(|finding| finding.code.into())
         .collect();
-    let others = [
+    let others: [_; OTHERS] = [
         (
             "pml",
             "The PML that won selection".into(),

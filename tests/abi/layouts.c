@@ -172,6 +172,9 @@ MEMBER(oca_pmix_info, value, pmix_info_t, value);
 SIGNATURE(oca_pmix_put_fn, PMIx_Put);
 SIGNATURE(oca_pmix_get_fn, PMIx_Get);
 
+SAME(OCA_BTL_FLAG_SEND, MCA_BTL_FLAGS_SEND);
+SAME(OCA_BTL_FLAGS_RDMA, MCA_BTL_FLAGS_RDMA);
+
 #if OMPI_MAJOR_VERSION == 4
 
 #include <opal/mca/pmix/pmix.h>

@@ -148,6 +148,14 @@ fn a_session_gets_the_answer_with_or_without_mpi_init() {
 }
 
 #[test]
+fn a_session_gets_the_answer_when_the_last_coll_component_is_read_only() {
+    let Some(job) = Job::new(CONDA_5, &format!("{ON} coll=basic,cuda,libnbc,self")) else {
+        return;
+    };
+    assert_printed(alone(&job, "session info session-finalize"), "info=true");
+}
+
+#[test]
 fn mpi4py_reads_it_from_a_locally_loaded_libmpi() {
     let Some(job) = Job::new(CONDA_5, ON) else {
         return;

@@ -25,6 +25,7 @@ fn btl(name: &str) -> Btl {
     Btl {
         name: name.into(),
         exclusivity,
+        sends: true,
         device_rdma: false,
     }
 }
