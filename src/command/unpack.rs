@@ -9,10 +9,10 @@ use anyhow::{Context, Result};
 use clap::CommandFactory;
 use clap_complete::Shell;
 use mca_hook_cuda_aware::render::printable;
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::{Builder, NamedTempFile, TempDir};
 
 use crate::cli::Cli;
-use crate::install::{FILE_NAMES, PLUGIN};
+use crate::install::{FILE_NAMES, PLUGIN, link};
 use crate::terminal;
 
 static HEADER: &[u8] = include_bytes!("../api/ompi-cuda-aware.h");
@@ -33,9 +33,16 @@ const COMPLETIONS: [(Shell, &str); 3] = [
 pub fn write(top: &Path) -> Result<()> {
     put(&top.join("include/ompi-cuda-aware.h"), HEADER)?;
     put(&top.join("lib/libompi-cuda-aware-preload.so"), PRELOAD)?;
-    for name in FILE_NAMES {
-        put(&top.join("lib/openmpi").join(name), PLUGIN)?;
-    }
+    let folder = top.join("lib/openmpi");
+    let [first, second] = FILE_NAMES.map(|name| folder.join(name));
+    put(&first, PLUGIN)?;
+    let linked = Builder::new().make_in(folder, |path| link(&first, path));
+    announce(
+        &second,
+        linked
+            .and_then(|file| Ok(file.persist(&second)?))
+            .map_err(Into::into),
+    )?;
     for (shell, path) in COMPLETIONS {
         let mut script = Vec::new();
         clap_complete::generate(shell, &mut Cli::command(), "ompi-cuda-info", &mut script);
@@ -54,7 +61,11 @@ pub fn write(top: &Path) -> Result<()> {
 }
 
 fn put(path: &Path, contents: &[u8]) -> Result<()> {
-    replace(path, contents).with_context(|| format!("cannot write {}", path.display()))?;
+    announce(path, replace(path, contents))
+}
+
+fn announce(path: &Path, written: Result<()>) -> Result<()> {
+    written.with_context(|| format!("cannot write {}", path.display()))?;
     terminal::print_raw(format!("{}\n", printable(&path.to_string_lossy())).as_bytes())
 }
 

@@ -120,10 +120,14 @@ pub(super) fn judge(
     let list = facts.setting("coll");
     let fixed = offloaded
         .iter()
-        .fold(list.list(), |list, component| list.excluding(&component.name))
+        .fold(list.list(), |list, component| {
+            list.excluding(&component.name)
+        })
         .admitting(&[staging_name(facts)]);
     if facts.engine.built && !may_scan && ranking.stages_before(&[Kind::Plain]) != Answer::Yes {
-        let rival = ranking.first(&[Kind::Staging]).and(ranking.first(&[Kind::Plain]));
+        let rival = ranking
+            .first(&[Kind::Staging])
+            .and(ranking.first(&[Kind::Plain]));
         findings.extend(not_staged(facts, rival, &fixed));
     }
     if let Some(finding) = host_memory_only(facts) {
@@ -172,11 +176,7 @@ fn staging_name(facts: &Facts) -> &'static str {
     }
 }
 
-fn not_staged(
-    facts: &Facts,
-    outranked_by: Option<&Component>,
-    fixed: &List,
-) -> Option<Finding> {
+fn not_staged(facts: &Facts, outranked_by: Option<&Component>, fixed: &List) -> Option<Finding> {
     let name = staging_name(facts);
     let own = facts.setting(&format!("coll_{name}_priority"));
     let list = facts.setting("coll");

@@ -56,7 +56,10 @@ fn disabled(facts: &Facts) -> Finding {
         .unwrap_or_else(|| facts.setting("opal_cuda_support"));
     let finding = Finding::new(
         Code::OmpiCudaDisabled,
-        format!("CUDA support is built in, but switched off by {}=0", setting.name),
+        format!(
+            "CUDA support is built in, but switched off by {}=0",
+            setting.name
+        ),
     )
     .because(&setting)
     .set(&setting, 1);

@@ -63,7 +63,10 @@ pub(super) fn carriers(facts: &Facts, local: bool) -> Vec<&str> {
         facts.job.spans_hosts()
     };
     let reaches = |btl: &&Btl| {
-        needed && btl.sends && btl.name != "self" && (local || !SHARED_MEMORY.contains(&btl.name.as_str()))
+        needed
+            && btl.sends
+            && btl.name != "self"
+            && (local || !SHARED_MEMORY.contains(&btl.name.as_str()))
     };
     let best = facts
         .btls

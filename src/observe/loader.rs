@@ -121,11 +121,20 @@ fn each_loaded(mut is_last: &mut dyn FnMut(&libc::dl_phdr_info) -> bool) {
 pub fn loaded_path(prefix: &str) -> Option<CString> {
     let mut found = None;
     each_loaded(&mut |library| {
-        // SAFETY: the loader's records have terminated names.
-        let path = unsafe { CStr::from_ptr(library.dlpi_name) };
-        let file = path.to_bytes().rsplit(|byte| *byte == b'/').next();
-        if file.is_some_and(|file| file.starts_with(prefix.as_bytes())) {
-            found = Some(path.to_owned());
+        // SAFETY: the loader's records have terminated names, so a slash is never the last byte.
+        unsafe {
+            let slash = libc::strrchr(library.dlpi_name, b'/'.into()).cast_const();
+            let file = if slash.is_null() {
+                library.dlpi_name
+            } else {
+                slash.add(1)
+            };
+            if CStr::from_ptr(file)
+                .to_bytes()
+                .starts_with(prefix.as_bytes())
+            {
+                found = Some(CStr::from_ptr(library.dlpi_name).to_owned());
+            }
         }
         found.is_some()
     });

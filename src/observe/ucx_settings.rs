@@ -69,10 +69,10 @@ fn files() -> Vec<PathBuf> {
 fn in_file(path: &Path, contents: &str) -> impl Iterator<Item = Setting> {
     contents.lines().zip(1..).filter_map(move |(line, number)| {
         let (name, value) = line.split_once('=')?;
-        let source = Source::File(format!("{}:{number}", path.display()));
+        let source = || Source::File(format!("{}:{number}", path.display()));
         OF_UCX
             .contains(&name.trim())
-            .then(|| Setting::new(name.trim(), value.trim(), source))
+            .then(|| Setting::new(name.trim(), value.trim(), source()))
     })
 }
 

@@ -60,6 +60,8 @@ impl Pair {
                     "--tool=callgrind",
                     "--callgrind-out-file=counts",
                     &toggle,
+                    // UCX spins here for a fixed time.
+                    "--toggle-collect=ucm_bistro_apply_patch_atomic",
                 ],
                 mode,
             );

@@ -12,6 +12,11 @@ use tempfile::TempDir;
 
 use crate::interrupt;
 
+/// A hard link, or a copy on a file system that has none.
+pub fn link(original: &Path, link: &Path) -> io::Result<()> {
+    fs::hard_link(original, link).or_else(|_| fs::copy(original, link).map(drop))
+}
+
 /// Undoes itself when dropped, unless it was kept.
 pub struct Change {
     folder: PathBuf,
@@ -61,9 +66,8 @@ impl Change {
     pub fn place(&mut self, name: &'static str) -> io::Result<()> {
         let path = self.folder.join(name);
         let existed = path.symlink_metadata().is_ok();
-        if existed && fs::hard_link(&path, self.backup(name)).is_err() {
-            // Some file systems have no hard links.
-            fs::copy(&path, self.backup(name))?;
+        if existed {
+            link(&path, &self.backup(name))?;
         }
         fs::rename(self.staging().join(name), path)?;
         self.changed.push((name, existed));

@@ -16,11 +16,14 @@ use crate::cli::{Cli, Destination};
 use crate::open_mpi::OpenMpi;
 use crate::{interrupt, terminal};
 use change::Change;
+pub use change::link;
 use ompi_info::{Components, OmpiInfo};
 
 pub static PLUGIN: &[u8] = include!(concat!(env!("OUT_DIR"), "/plugin.rs"));
 
 /// Under the second name the same library loads earlier, in time to silence Open MPI 5's load errors.
+/// That is a hard link, so that a process maps one copy. A symbolic link could be left dangling,
+/// and Open MPI would then give up on the whole folder.
 pub const FILE_NAMES: [&str; 2] = ["mca_hook_cuda_aware.so", "mca_reachable_cuda_aware.so"];
 
 pub fn install(cli: &Cli, destination: &Destination) -> Result<()> {
@@ -114,9 +117,9 @@ pub fn uninstall(prefix: Option<&Path>, destination: &Destination) -> Result<()>
 fn put(folder: &Path, ompi_info: &OmpiInfo) -> Result<()> {
     let mut change =
         Change::begin(folder).context("cannot write there (--user needs no privileges)")?;
-    for name in FILE_NAMES {
-        change.stage(name, PLUGIN)?;
-    }
+    change.stage(FILE_NAMES[0], PLUGIN)?;
+    let [first, second] = FILE_NAMES.map(|name| change.staging().join(name));
+    link(&first, &second)?;
     // Tried before any job can see it.
     ompi_info.check_loads(change.staging())?;
     for name in FILE_NAMES {

@@ -295,7 +295,9 @@ fn one_fix_leaves_out_every_external_library_but_only_in_a_cuda_build() {
     for (built, fix) in [(true, "coll=^ucc,hcoll"), (false, "")] {
         let verdict = judged(4, "ucx", |facts| {
             facts.engine.built = built;
-            facts.coll.extend([component("hcoll", 90), component("ucc", 100)]);
+            facts
+                .coll
+                .extend([component("hcoll", 90), component("ucc", 100)]);
         });
         assert_eq!(verdict.fix(Code::CollOffloaded), fix);
     }

@@ -41,10 +41,8 @@ fn a_user_install_gives_jobs_their_verdict_and_uninstall_leaves_no_trace() {
         job.shell("umask 077; ompi-cuda-info install --user")
             .expect_success();
         for name in NAMES {
-            assert_eq!(
-                user_folder(&job).join(name).metadata().unwrap().mode() & 0o777,
-                0o755
-            );
+            let file = user_folder(&job).join(name).metadata().unwrap();
+            assert_eq!((file.mode() & 0o777, file.nlink()), (0o755, 2));
         }
         assert_eq!(fs::read_dir(user_folder(&job)).unwrap().count(), 2);
         assert_eq!(job.probe().variable("p2p"), "yes");
