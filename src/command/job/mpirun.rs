@@ -21,7 +21,9 @@ const ALLOCATION: [&str; 7] = [
 ];
 
 /// How a job starts and ends, under Open MPI 4's names and PRRTE's. None of it bears on the answer.
-const LAUNCHER: [(&str, &str); 5] = [
+const LAUNCHER: [(&str, &str); 6] = [
+    // Or each of 4.x's unbound ranks reads the machine's topology, to see whether it should bind itself.
+    ("OMPI_MCA_orte_bound_at_launch", "1"),
     // A rank that aborts at once often dies before its explanation has reached mpirun.
     ("OMPI_MCA_opal_abort_delay", "1"),
     // By default mpirun waits a second between each signal to ranks that have ended early.
