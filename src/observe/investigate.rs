@@ -15,6 +15,9 @@ pub fn investigate(facts: &mut Facts) {
     if !Path::new("/sys/module/nvidia").exists() {
         facts.gpu.without_kernel_module = gpus_on_the_bus();
     }
+    if let Some(ucx) = &mut facts.ucx {
+        ucx.library = in_real_folder(&ucx.library).unwrap_or(ucx.library.clone());
+    }
     let pmls = facts
         .candidates
         .iter()
@@ -33,6 +36,13 @@ pub fn investigate(facts: &mut Facts) {
         .filter_map(|file| Some((load(&file).err()?, file)))
         .map(|(error, file)| (file, error))
         .collect();
+}
+
+/// The loader keeps a path as it was searched, such as `lib/openmpi/../libucp.so.0`.
+fn in_real_folder(path: &str) -> Option<String> {
+    let path = Path::new(path);
+    let real = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
+    Some(real.display().to_string())
 }
 
 /// Loads a library for good: unloading one that has hooked itself in is not safe.

@@ -15,12 +15,13 @@ use pair::{Pair, median, value};
 
 type Section = fn(&Pair);
 
-const SECTIONS: [(&str, Section); 5] = [
+const SECTIONS: [(&str, Section); 6] = [
     ("message", message),
     ("latency", latency),
     ("init", init),
     ("calls", calls),
     ("ask", ask),
+    ("command", command),
 ];
 
 fn main() {
@@ -132,22 +133,33 @@ fn ask(pair: &Pair) {
     ] {
         println!("  {what}: {:.1} ns", value(&inside, name));
     }
+    let without = pair.one_rank(&pair.without, &[], "ask-thread");
+    println!(
+        "  the header with no plugin: {:.1} ns before MPI_Init, {:.1} ns on a second thread",
+        value(&without, "header_early"),
+        value(&without, "header_thread")
+    );
+}
+
+fn command(pair: &Pair) {
+    let job = &pair.without;
     // Timed inside the sandbox, whose own set-up would flatter the ratio.
     let empty = format!(
         "mpirun --allow-run-as-root --oversubscribe -n 2 {} empty",
         pair.program.display()
     );
     let script = format!(
-        "for round in $(seq 21); do for job in 'empty={empty}' command=ompi-cuda-info 'ompi_info=ompi_info --parsable --all'; do
+        "for round in $(seq 21); do for job in 'empty={empty}' command=ompi-cuda-info 'verify=ompi-cuda-info verify' 'ompi_info=ompi_info --parsable --all'; do
            start=$(date +%s%N); ${{job#*=}} >/dev/null || exit; echo ${{job%%=*}}=$(($(date +%s%N) - start)); done; done"
     );
     let times = job.shell(&script).expect_success();
-    let [empty, command, ompi_info] =
-        ["empty", "command", "ompi_info"].map(|name| median(pair::values(&times, name)));
+    let [empty, command, verify, ompi_info] =
+        ["empty", "command", "verify", "ompi_info"].map(|name| median(pair::values(&times, name)));
     println!(
-        "  beside an empty two-rank job of {:.0} ms: ompi-cuda-info {:.2} times, ompi_info {:.2} times",
+        "  beside an empty two-rank job of {:.0} ms: ompi-cuda-info {:.2} times, verify {:.2} times, ompi_info {:.2} times",
         empty / 1e6,
         command / empty,
+        verify / empty,
         ompi_info / empty
     );
 }

@@ -2,22 +2,25 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::support::{Job, Output};
 
 pub struct Pair {
     pub with: Job,
-    without: Job,
+    pub without: Job,
     pub program: PathBuf,
 }
 
 impl Pair {
     pub fn new(build: &str, settings: &str) -> Option<Self> {
         let job = || {
-            Job::new(
+            let mut job = Job::new(
                 build,
                 &format!("+no-plugin mpi_yield_when_idle=0 {settings}"),
-            )
+            )?;
+            job.set_deadline(Duration::from_secs(900));
+            Some(job)
         };
         let (with, without) = (job()?, job()?);
         with.command(&["install", "--user"]).expect_success();

@@ -1,6 +1,7 @@
 /* What the benchmarks run. Rank 0 prints NAME=NUMBER lines.
- * Usage: cost init | self | pingpong | ask */
+ * Usage: cost init | self | pingpong | ask | ask-thread */
 #include <mpi.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,6 +75,13 @@ static void round_trip(int bytes)
     }
 }
 
+static void *ask_the_header(void *name)
+{
+    volatile int sink = 0;
+    TIME(name, 1000000, sink += MPIX_Query_cuda_runtime_support());
+    return NULL;
+}
+
 static void ask(void)
 {
     char value[16];
@@ -81,7 +89,7 @@ static void ask(void)
     volatile int sink = 0;
     MPI_T_cvar_handle handle;
     TIME("mpix", 1000000, sink += MPIX_Query_cuda_support());
-    TIME("header", 1000000, sink += MPIX_Query_cuda_runtime_support());
+    ask_the_header("header");
     TIME("info", 1000000, MPI_Info_get(MPI_INFO_ENV, "mpi_runtime_cuda_support", 15, value, &found));
     MPI_Query_thread(&level);
     TIME("mpi_t_open", 1, MPI_T_init_thread(level, &level));
@@ -92,9 +100,24 @@ static void ask(void)
     MPI_T_finalize();
 }
 
+/* The header's slow cases: before MPI starts, and on another thread than the main one. */
+static int ask_on_a_thread(void)
+{
+    int level;
+    pthread_t thread;
+    ask_the_header("header_early");
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
+    pthread_create(&thread, NULL, ask_the_header, "header_thread");
+    pthread_join(thread, NULL);
+    return MPI_Finalize();
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "init";
+    if (strcmp(mode, "ask-thread") == 0) {
+        return ask_on_a_thread();
+    }
     double wall = now(CLOCK_MONOTONIC), busy = now(CLOCK_THREAD_CPUTIME_ID);
     MPI_Init(&argc, &argv);
     wall = now(CLOCK_MONOTONIC) - wall;
