@@ -10,15 +10,23 @@ use crate::report::json::SCHEMA;
 use crate::terminal::{self, BOLD, wrap};
 
 pub fn print(typed: Option<&str>, as_json: bool) -> Result<()> {
-    let code = typed.map(parse).transpose()?;
+    // A list is how the plugin publishes them.
+    let named = typed.into_iter().flat_map(|list| list.split(','));
+    let named = named
+        .filter(|word| !word.trim().is_empty())
+        .map(parse)
+        .collect::<Result<Vec<_>>>()?;
     if as_json {
         let pages: Vec<_> = Code::iter()
-            .filter(|listed| code.is_none_or(|code| code == *listed))
+            .filter(|listed| named.is_empty() || named.contains(listed))
             .map(page_json)
             .collect();
         return terminal::print_json(&json!({ "schema": SCHEMA, "codes": pages }));
     }
-    terminal::print(&code.map_or_else(list, page))
+    match named.is_empty() {
+        true => terminal::print(&list()),
+        false => terminal::print(&named.into_iter().map(page).collect::<Vec<_>>().join("\n")),
+    }
 }
 
 /// Takes a code as it stands in a report, such as `error[no-driver]`, and with any separators.

@@ -24,6 +24,16 @@ impl Place {
     }
 }
 
+/// Waits until every rank has had its turn.
+pub fn let_others_speak() {
+    thread::sleep(GRACE * 3);
+}
+
+/// Whether MPICH's launcher has started us, as its first process.
+pub fn is_first_of_hydra() -> bool {
+    env::var_os("MPI_LOCALNRANKS").is_some() && env::var("PMI_RANK").is_ok_and(|rank| rank == "0")
+}
+
 pub fn place() -> Option<Place> {
     place_in(|name| env::var(name).ok())
 }

@@ -19,7 +19,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use cli::{Cli, Command};
 use survey::Survey;
@@ -28,7 +28,7 @@ fn main() -> ExitCode {
     let cli = &*Box::leak(Box::new(Cli::read()));
     let result = run(cli);
     interrupt::deliver();
-    ExitCode::from(result.unwrap_or_else(|error| failure::print(cli, &format!("{error:#}"))))
+    ExitCode::from(result.unwrap_or_else(|error| failure::print(cli, &error)))
 }
 
 /// Gives the exit status.
@@ -38,6 +38,10 @@ fn run(cli: &'static Cli) -> Result<u8> {
     match &cli.command {
         None => return with_survey(cli, |survey| report::print(survey, cli.format)),
         Some(Command::Env(_)) => {
+            ensure!(
+                !cli.format.json,
+                "env prints shell lines; leave out either env or --json"
+            );
             return with_survey(cli, |survey| exports::print(survey.verdict.support()));
         }
         Some(Command::Verify(options)) => return verify::run(cli, options),

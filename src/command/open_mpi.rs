@@ -67,6 +67,13 @@ impl OpenMpi {
     /// Like [`Self::find`], for starting a job, with a warning if programs may get another library.
     pub fn find_for_job(prefix: Option<&Path>) -> Result<Self> {
         let open_mpi = Self::find(prefix)?;
+        if launcher::is_first_of_hydra() {
+            terminal::warn(&format!(
+                "the launcher is MPICH's, whose jobs this command cannot examine. \
+                 Each process answers for {} instead",
+                open_mpi.mpirun.display()
+            ));
+        }
         if let Some(other) = on_library_path()
             .filter(|other| other.canonicalize().ok() != open_mpi.library.canonicalize().ok())
         {

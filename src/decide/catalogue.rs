@@ -227,6 +227,10 @@ catalogue! {
     "UCX before 1.12 misses allocations made through a statically linked CUDA runtime. With a later UCX, UCX_MEM_CUDA_HOOK_MODE leaves out bistro, or the hooks that fill the cache have not been loaded yet and may fail to.",
     "Switch the cache off.";
 
+    UcxMemtypeCopyOff, Warning, SENDS, "UCX may not copy device data",
+    "With UCX_MEMTYPE_COPY_ENABLE=n, UCX uses only protocols that reach device memory directly. Where the network has none for a message, the send fails.",
+    "Let UCX copy.";
+
     CollOffloaded, Warning, &[Coll, Reduce, Ireduce], "an external library runs the collectives",
     "hcoll, UCC or a like component outranks Open MPI's own. Whether it handles device memory depends on how it was built; above coll/cuda it also bypasses the copy to the host.",
     "Try it with ompi-cuda-info verify, or leave that component out.";
@@ -267,8 +271,8 @@ catalogue! {
     "io/ompio copies independent reads and writes through the host. Collective ones go to an fcoll component, and some file systems to ROMIO; both are chosen for each file.",
     "Use independent calls, or a copy on the host.";
 
-    GapHostToOwnDevice, Note, NONE, "a large host-to-device send to oneself crashes",
-    "In Open MPI 5.0, btl/self copies with memcpy when a rank sends a large host buffer to a device buffer of its own.",
+    GapHostToOwnDevice, Note, NONE, "a host-to-device send to oneself crashes",
+    "In Open MPI 5.0, btl/self copies with memcpy when a rank sends a host buffer of more than a few kB to a device buffer of its own.",
     "Use cudaMemcpy within a rank.";
 
     GapBsend, Note, NONE, "MPI_Bsend crashes",

@@ -54,8 +54,8 @@ fn abort(facts: &Facts, losses: &mut Vec<Finding>) {
         loss.affects = Class::iter().collect();
     }
     let list = facts.setting("pml");
-    let finding =
-        Finding::new(Code::NoPml, format!("no PML that {list} allows can run")).because(&list);
+    let finding = Finding::new(Code::NoPml, format!("no PML that {list} allows can run"))
+        .because_of_list(&list);
     let ob1_is_excluded = facts
         .candidate("ob1")
         .is_some_and(|pml| matches!(pml.outcome, Outcome::Excluded | Outcome::NotAsked));
@@ -84,13 +84,24 @@ fn why_ucx_lost(facts: &Facts, outcome: &Outcome) -> Vec<Finding> {
         Outcome::OpenFailed if ucx.is_some_and(|ucx| (ucx.version.0, ucx.version.1) == (1, 8)) => {
             Finding::new(Code::UcxVersionRefused, format!("Open MPI refuses {name}"))
         }
-        Outcome::OpenFailed => Finding::new(
-            Code::UcxInitFailed,
-            format!("{name} could not read its settings or create a context"),
-        ),
+        Outcome::OpenFailed => init_failed(facts, &name),
         Outcome::Declined => return why_ucx_declined(facts, &name),
         Outcome::Offered(priority) => outbid(facts, *priority),
     }]
+}
+
+fn init_failed(facts: &Facts, name: &str) -> Finding {
+    let message = format!("{name} could not read its settings or create a context");
+    let (finding, list) = (
+        Finding::new(Code::UcxInitFailed, message),
+        facts.setting("UCX_TLS"),
+    );
+    match list.tidied() == list {
+        true => finding,
+        false => finding
+            .because_of_list(&list)
+            .set(&list, list.tidied().value),
+    }
 }
 
 fn matched(facts: &Facts) -> UcxMatch {
@@ -113,7 +124,13 @@ fn why_ucx_declined(facts: &Facts, name: &str) -> Vec<Finding> {
             ),
         ));
     }
-    if unlisted {
+    // cuda_ipc is on Open MPI's list, so a UCX_TLS from a CPU job can be all that ends this one.
+    let blinded = ucx::blinded_by_tls(facts).filter(|_| {
+        facts.winner.is_none() && facts.setting("pml_ucx_tls").list().admits("cuda_ipc")
+    });
+    if unlisted && blinded.is_some() {
+        findings.extend(blinded);
+    } else if unlisted {
         let list = facts.setting("pml_ucx_tls");
         let finding = Finding::new(
             Code::UcxNoListedTransport,

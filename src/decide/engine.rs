@@ -1,7 +1,7 @@
 //! Is Open MPI's own copy engine on?
 
 use super::{Answer, Code, Finding, missing_driver};
-use crate::facts::{Driver, Facts, Outcome, Setting, Version};
+use crate::facts::{Driver, Facts, Outcome, Source, Version};
 
 pub(super) fn judge(facts: &Facts, findings: &mut Vec<Finding>) -> Answer {
     if !facts.engine.built {
@@ -50,22 +50,18 @@ fn complete_driver(facts: &Facts, otherwise: Answer, findings: &mut Vec<Finding>
 }
 
 fn disabled(facts: &Facts) -> Finding {
+    let current = facts.setting("opal_cuda_support");
     // The old spelling is read last, and would win: even from a file, over the environment.
-    let setting = Some(facts.setting("mpi_cuda_support"))
-        .filter(Setting::is_set)
-        .unwrap_or_else(|| facts.setting("opal_cuda_support"));
-    let finding = Finding::new(
-        Code::OmpiCudaDisabled,
-        format!(
-            "CUDA support is built in, but switched off by {}=0",
-            setting.name
-        ),
-    )
-    .because(&setting)
-    .set(&setting, 1);
-    match facts.settings.get("OMPI_MCA_mpi_cuda_support") {
-        Some(synonym) if !finding.fix.env.is_empty() => finding.unset(synonym),
-        _ => finding,
+    let old = Some(facts.setting("mpi_cuda_support")).filter(|old| old.flag() == Some(false));
+    let cause = old.as_ref().unwrap_or(&current);
+    let message = format!(
+        "CUDA support is built in, but switched off by {}=0",
+        cause.name
+    );
+    let finding = Finding::new(Code::OmpiCudaDisabled, message);
+    match current.source {
+        Source::Override(_) => finding.because(&current).set(&current, 1),
+        _ => finding.because(cause).set(cause, 1),
     }
 }
 

@@ -45,6 +45,14 @@ impl Finding {
         self
     }
 
+    /// Blames a list, and says so if it is not spelt as Open MPI and UCX spell their names.
+    pub(super) fn because_of_list(mut self, list: &Setting) -> Self {
+        if list.tidied() != *list {
+            self.message += &format!("; spaces and letter case count in {}", list.name);
+        }
+        self.because(list)
+    }
+
     pub(super) fn advise(mut self, text: impl Into<String>) -> Self {
         self.fix.text = text.into();
         self
@@ -98,12 +106,9 @@ impl Finding {
             };
             return self;
         }
-        // mpirun forwards only Open MPI's own variables to other hosts.
-        if let Some((setting, _)) = changes.iter().find(|(setting, _)| !setting.is_mca()) {
-            self.fix.text += &format!(" With mpirun, pass it on as -x {}.", setting.name);
-        } else if changes
+        if changes
             .iter()
-            .any(|(setting, _)| setting.source == Source::Environment)
+            .any(|(setting, _)| setting.is_mca() && setting.source == Source::Environment)
         {
             self.fix.text += " If the old value is an --mca option, change it there.";
         }
@@ -117,6 +122,7 @@ impl Finding {
 
     /// Fixes it by letting `name` through a list of components, keeping the rest of the list.
     pub(super) fn admit(self, list: &Setting, name: &str) -> Self {
-        self.because(list).set(list, list.list().admitting(&[name]))
+        self.because_of_list(list)
+            .set(list, list.tidied().list().admitting(&[name]))
     }
 }

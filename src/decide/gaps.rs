@@ -50,7 +50,7 @@ pub(super) fn notes(
     note(
         p2p == Answer::Yes && facts.won("ob1") && facts.since(5, 0, 0) && before_6,
         Code::GapHostToOwnDevice,
-        "a rank that sends a large host buffer to its own device buffer crashes",
+        "a rank that sends a host buffer to its own device buffer crashes, unless that is small",
     );
     let refuses_empty_copy = facts.won("ob1") && facts.since(5, 0, 0) && !facts.since(5, 0, 2);
     note(

@@ -7,6 +7,7 @@ mod coll;
 mod contest;
 mod engine;
 mod finding;
+mod forwarding;
 mod gaps;
 mod gpu;
 mod p2p;
@@ -54,10 +55,13 @@ pub fn decide(facts: &Facts) -> Verdict {
     gaps::notes(facts, engine, p2p, &collectives, details);
     if possible.and(p2p) == Answer::Yes {
         speed::judge(facts, details);
+    } else if facts.won("ob1") && facts.engine.built && !facts.engine.requested {
+        speed::foresee(facts, findings, details);
     }
     if possible != Answer::No {
         findings.append(details);
     }
+    forwarding::add(facts, findings);
     findings.sort_unstable_by_key(|finding| (finding.severity, finding.code));
 
     let answer = |class| match class {

@@ -1,7 +1,8 @@
 //! Does the winning PML move a contiguous device buffer, and by which path?
 
-use super::{Answer, Code, Finding, Severity, ucx};
+use super::{Answer, Class, Code, Finding, Severity, speed, ucx};
 use crate::facts::{Btl, Facts, Mtl};
+use strum::IntoEnumIterator;
 
 pub(super) const SHARED_MEMORY: [&str; 3] = ["smcuda", "sm", "vader"];
 
@@ -88,6 +89,19 @@ fn ob1<'a>(
     engine: Answer,
     findings: &mut Vec<Finding>,
 ) -> (Answer, Vec<&'a str>) {
+    let list = facts.setting("btl");
+    if facts.job.shares_host()
+        && carriers(facts, true).is_empty()
+        && list.list().admits("smcuda")
+        && let Some(mut finding) = speed::without_context(
+            facts,
+            &format!("{list} leaves no other path between these ranks"),
+        )
+    {
+        (finding.severity, finding.affects) = (Severity::Error, Class::iter().collect());
+        findings.push(finding.because(&list));
+        return (Answer::No, Vec::new());
+    }
     let mut used = [carriers(facts, true), carriers(facts, false)].concat();
     used.dedup();
     if used.is_empty() {
@@ -99,7 +113,6 @@ fn ob1<'a>(
     else {
         return (engine, used);
     };
-    let list = facts.setting("btl");
     let mut finding = Finding::new(
         Code::BtlIgnoresDeviceMemory,
         format!("btl/{doubtful} carries messages, and does not check for device memory"),

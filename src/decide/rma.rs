@@ -67,7 +67,7 @@ fn bid<'a>(
         // In 4.x it has settled its priority by now; from 5 on it does so at the first window.
         "ucx" => {
             let bid = Bid {
-                rma: ucx::one_sided(facts),
+                rma: ucx::one_sided(facts).and(ucx::sees_cuda(facts)),
                 ..fails
             };
             match facts.ucx_context().map(|context| context.matched) {
@@ -156,7 +156,9 @@ fn unsupported(facts: &Facts, contenders: &[Bid], names: &str) -> Finding {
     let usable = facts
         .ucx_context()
         .is_some_and(|context| context.matched != UcxMatch::Nothing);
-    if !usable || ucx::one_sided(facts) != Answer::Yes {
+    let sees_cuda = usable && ucx::sees_cuda(facts) == Answer::Yes;
+    let blinded = ucx::blinded_by_tls(facts);
+    if ucx::one_sided(facts) != Answer::Yes || !(sees_cuda || blinded.is_some()) {
         return finding;
     }
     let (list, priority) = (facts.setting("osc"), facts.setting("osc_ucx_priority"));
@@ -169,8 +171,12 @@ fn unsupported(facts: &Facts, contenders: &[Bid], names: &str) -> Finding {
     if !list.list().admits("ucx") {
         changes.push((&list, list.list().admitting(&["ucx"]).to_string()));
     }
-    finding
+    let mut finding = finding
         .because(&list)
-        .advise("Let osc/ucx take the window.")
-        .set_all(&changes)
+        .advise("Let osc/ucx take the window.");
+    if let Some(cause) = blinded {
+        finding.message += &format!(": {}", cause.message);
+        (finding.source, finding.fix.env) = (cause.source, cause.fix.env);
+    }
+    finding.set_all(&changes)
 }

@@ -1,8 +1,8 @@
 //! Sends work, but do they go through host memory?
 
 use super::p2p::carriers;
-use super::{Code, Finding, ucx};
-use crate::facts::Facts;
+use super::{Answer, Code, Finding, ucx};
+use crate::facts::{Candidate, Facts};
 
 pub(super) fn judge(facts: &Facts, findings: &mut Vec<Finding>) {
     if facts.won("ob1") {
@@ -32,10 +32,7 @@ fn staged(why: String) -> Finding {
 
 fn within_host(facts: &Facts, findings: &mut Vec<Finding>) -> Option<Finding> {
     let used = carriers(facts, true);
-    let (list, ipc) = (
-        facts.setting("btl"),
-        facts.setting("btl_smcuda_use_cuda_ipc"),
-    );
+    let ipc = facts.setting("btl_smcuda_use_cuda_ipc");
     if used.is_empty() {
         None
     } else if used.contains(&"smcuda") {
@@ -47,20 +44,64 @@ fn within_host(facts: &Facts, findings: &mut Vec<Finding>) -> Option<Finding> {
         })
     } else if facts.btl("smcuda").is_some() {
         // 5.0 ranks smcuda as it registers its variables, which MPI_T does before any accelerator is chosen.
+        let own = facts.setting("btl_smcuda_exclusivity");
+        let best = facts.btl(used[0]).map_or(0, |btl| btl.exclusivity);
+        let message = format!("btl/{} (exclusivity {best}) outranks btl/smcuda", used[0]);
         Some(
-            staged(format!("btl/{} outranks btl/smcuda", used[0]))
-                .advise("Call MPI_Init before MPI_T_init_thread, or raise btl_smcuda_exclusivity."),
+            staged(message)
+                .advise("Give btl/smcuda the highest exclusivity.")
+                .set(&own, best.saturating_add(1)),
         )
+    } else if obstacles_to_smcuda(facts, findings) {
+        None
     } else {
-        let no_context = facts.since(5, 0, 0) && !facts.gpu.context_at_init;
-        if no_context {
-            findings.push(Finding::new(Code::NoContextAtInit, "no CUDA context was current in MPI_Init, so btl/smcuda cannot run and device data is copied through the host"));
-        }
-        match list.list().admits("smcuda") {
-            false => Some(staged(format!("{list} leaves out btl/smcuda")).advise("Let btl/smcuda run.").admit(&list, "smcuda")),
-            true => (!no_context).then(|| staged("btl/smcuda did not start".into()).advise("Check that mca_btl_smcuda.so is installed; btl_base_verbose=100 shows why it declines.")),
-        }
+        Some(staged("btl/smcuda did not start".into()).advise("Check that mca_btl_smcuda.so is installed; btl_base_verbose=100 shows why it declines."))
     }
+}
+
+/// With CUDA support switched off: what would keep the sends slow once it is on.
+pub(super) fn foresee(facts: &Facts, earlier: &[Finding], findings: &mut Vec<Finding>) {
+    let list = facts.setting("btl").variable();
+    let has_fix = earlier
+        .iter()
+        .any(|finding| finding.fix.env.contains_key(&list));
+    if !has_fix && !carriers(facts, true).is_empty() && facts.btl("smcuda").is_none() {
+        obstacles_to_smcuda(facts, findings);
+    }
+}
+
+/// Reports them, and tells whether there were any.
+fn obstacles_to_smcuda(facts: &Facts, findings: &mut Vec<Finding>) -> bool {
+    let (list, before) = (facts.setting("btl"), findings.len());
+    findings.extend(without_context(
+        facts,
+        "device data is copied through the host",
+    ));
+    if !list.list().admits("smcuda") {
+        findings.push(
+            staged(format!("{list} leaves out btl/smcuda"))
+                .advise("Let btl/smcuda run.")
+                .admit(&list, "smcuda"),
+        );
+    }
+    findings.len() > before
+}
+
+pub(super) fn without_context(facts: &Facts, consequence: &str) -> Option<Finding> {
+    if !facts.since(5, 0, 0) || facts.gpu.context_at_init {
+        return None;
+    }
+    let message = format!(
+        "no CUDA context was current in MPI_Init, so btl/smcuda cannot run and {consequence}"
+    );
+    let finding = Finding::new(Code::NoContextAtInit, message);
+    let ucx_is_ready = facts.candidate("ucx").and_then(Candidate::bid).is_some()
+        && ucx::sees_cuda(facts) == Answer::Yes
+        && facts.ucx_context().is_some_and(|ucx| ucx.has("cuda_ipc"));
+    Some(match ucx_is_ready {
+        true => finding.set(&facts.setting("pml"), "ucx"),
+        false => finding.advise("Call cudaSetDevice and cudaFree(0) before MPI_Init."),
+    })
 }
 
 fn between_hosts(facts: &Facts) -> Option<Finding> {

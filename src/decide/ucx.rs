@@ -18,10 +18,30 @@ pub(super) fn sees_cuda(facts: &Facts) -> Answer {
     let Some((ucx, context)) = facts.ucx.as_ref().zip(facts.ucx_context()) else {
         return Answer::Unknown;
     };
-    Answer::from(knows_cuda(context)).and(cache_is_sound(facts, ucx, context))
+    Answer::from(knows_cuda(context)).and(would_use_cuda(facts, ucx, context))
 }
 
-/// Put and Get. UCX's old protocols do them on device memory only over a transport that reaches it
+/// All that it takes beside the CUDA transports.
+fn would_use_cuda(facts: &Facts, ucx: &Ucx, context: &UcxContext) -> Answer {
+    match copies_are_off(facts, ucx) {
+        Some(_) => cache_is_sound(facts, ucx, context).and(Answer::Unknown),
+        None => cache_is_sound(facts, ucx, context),
+    }
+}
+
+fn copies_are_off(facts: &Facts, ucx: &Ucx) -> Option<Setting> {
+    Some(facts.setting("UCX_MEMTYPE_COPY_ENABLE"))
+        .filter(|switch| ucx.version >= Version(1, 19, 0) && switch.flag() == Some(false))
+}
+
+/// The finding for a UCX that only `UCX_TLS` keeps from device memory, whether or not it won.
+pub(super) fn blinded_by_tls(facts: &Facts) -> Option<Finding> {
+    let (ucx, context) = facts.ucx.as_ref().zip(facts.ucx_context())?;
+    let is_able = context.cuda_module_loaded && would_use_cuda(facts, ucx, context) == Answer::Yes;
+    filtered_transports(facts, &ucx.to_string()).filter(|_| is_able && !knows_cuda(context))
+}
+
+/// Whether Put and Get work, if UCX sees CUDA. Its old protocols do them on device memory only over a transport that reaches it
 /// directly, which shows when the window is made.
 pub(super) fn one_sided(facts: &Facts) -> Answer {
     if refuses_windows(facts) {
@@ -36,8 +56,8 @@ pub(super) fn one_sided(facts: &Facts) -> Answer {
         .flag()
         .unwrap_or(by_default)
     {
-        true => sees_cuda(facts),
-        false => sees_cuda(facts).and(Answer::Unknown),
+        true => Answer::Yes,
+        false => Answer::Unknown,
     }
 }
 
@@ -103,6 +123,13 @@ pub(super) fn explain(facts: &Facts, gpu: Answer, findings: &mut Vec<Finding>) {
     }
     if context.cuda_module_loaded {
         findings.extend(unsound_cache(facts, ucx, context, &name));
+        findings.extend(copies_are_off(facts, ucx).map(|switch| {
+            let message =
+                format!("{switch} keeps {name} from copying device data through the host");
+            Finding::new(Code::UcxMemtypeCopyOff, message)
+                .because(&switch)
+                .set(&switch, "y")
+        }));
     }
 }
 
@@ -117,10 +144,11 @@ pub(super) fn spell(list: List) -> String {
 
 fn filtered_transports(facts: &Facts, name: &str) -> Option<Finding> {
     let setting = facts.setting("UCX_TLS");
-    let list = setting.list();
-    if list.admits_any(&CUDA_COPY) {
+    if setting.list().admits_any(&CUDA_COPY) {
         return None;
     }
+    let tidied = setting.tidied();
+    let list = tidied.list();
     let fixed = if list.negated {
         list.admitting(&CUDA_COPY)
     } else {
@@ -130,7 +158,7 @@ fn filtered_transports(facts: &Facts, name: &str) -> Option<Finding> {
         format!("{setting} leaves out cuda_copy, so {name} takes every pointer for host memory");
     Some(
         Finding::new(Code::UcxTlsExcludesCuda, message)
-            .because(&setting)
+            .because_of_list(&setting)
             .set(&setting, spell(fixed)),
     )
 }

@@ -37,6 +37,17 @@ impl Setting {
         List::parse(&self.value)
     }
 
+    /// A list as it was probably meant: in lower case, and without spaces.
+    pub fn tidied(&self) -> Self {
+        let words = self.value.split(|c: char| c == ',' || c.is_whitespace());
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+        let value = words.join(",").replace("^,", "^").to_ascii_lowercase();
+        Self {
+            value,
+            ..self.clone()
+        }
+    }
+
     pub fn flag(&self) -> Option<bool> {
         parse_flag(&self.value)
     }

@@ -2,8 +2,8 @@
 
 use super::abi::oca_component;
 use super::host::{self, Host, component_name};
-use super::{cuda, nodes, selection, transport, vars};
-use crate::facts::{Component, Facts, Setting, Source};
+use super::{cuda, nodes, origins, selection, transport, vars};
+use crate::facts::{Component, Facts};
 
 const PARAMETERS: &[&str] = &[
     "opal_cuda_support",
@@ -11,18 +11,21 @@ const PARAMETERS: &[&str] = &[
     "pml",
     "btl",
     "btl_smcuda_use_cuda_ipc",
+    "btl_smcuda_exclusivity",
     "mtl_ofi_disable_hmem",
     "mtl_ofi_provider_include",
     "coll",
     "osc",
     "io",
+    "mca_base_env_list",
+    "mca_base_env_list_delimiter",
 ];
 
 const ENVIRONMENT: &[&str] = &[
     "CUDA_VISIBLE_DEVICES",
     "FI_PROVIDER",
     "PSM2_CUDA",
-    "OMPI_MCA_mpi_cuda_support",
+    "UCX_TLS",
     "OMPI_MCA_mpi_memory_alloc_kinds",
 ];
 
@@ -57,20 +60,21 @@ fn complete(host: &Host) -> Option<Facts> {
             .iter()
             .filter_map(|name| vars::environment(name)),
     ) {
-        facts.settings.insert(setting.name.clone(), setting);
+        facts
+            .settings
+            .entry(setting.name.clone())
+            .or_insert(setting);
     }
     facts.gpu.driver = cuda::driver();
     facts.gpu.nodes = nodes::look();
     engine(host, &mut facts)?;
-    if let Some(setting) = old_spelling(&facts) {
-        facts.settings.insert(setting.name.clone(), setting);
-    }
     facts.btls = transport::btls(host)?;
     if facts.won("cm") {
         facts.mtl = transport::mtl(host);
     }
     facts.coll = components(host, &vars, "coll", &mut facts);
     facts.osc = components(host, &vars, "osc", &mut facts);
+    origins::trace(&mut facts);
     Some(facts)
 }
 
@@ -105,20 +109,6 @@ fn engine(host: &Host, facts: &mut Facts) -> Option<()> {
         engine.accelerator = Some(name);
     }
     Some(())
-}
-
-/// Where a file switches CUDA off as `mpi_cuda_support`, which Open MPI reports under the new name.
-fn old_spelling(facts: &Facts) -> Option<Setting> {
-    let name = "mpi_cuda_support";
-    let setting = Some(facts.setting("opal_cuda_support")).filter(|_| !facts.engine.requested)?;
-    let Source::File(place) = &setting.source else {
-        return None;
-    };
-    let contents = std::fs::read_to_string(place.rsplit_once(':')?.0).ok()?;
-    let is_old = contents
-        .lines()
-        .any(|line| line.trim_start().starts_with(name));
-    is_old.then(|| Setting::new(name, &setting.value, setting.source))
 }
 
 /// A framework's components. Their priorities join the settings, so that a finding can cite them.

@@ -12,6 +12,7 @@ mod investigate;
 pub(crate) mod loader;
 pub(crate) mod modex;
 mod nodes;
+mod origins;
 pub(crate) mod selection;
 mod standalone;
 mod transport;
@@ -22,4 +23,4 @@ mod wrap;
 
 pub use gather::gather;
 pub use investigate::investigate;
-pub use standalone::watch;
+pub use standalone::{Stage, watch};

@@ -25,8 +25,10 @@ pub enum Event {
     Selected,
     /// No PML is left, and Open MPI is about to abort.
     Failed,
-    /// Under `MPI_Session_init`, which fires no hook: the modex has been exchanged.
-    SessionReady,
+    /// The modex has been exchanged. Told only after [`watch_exchange`].
+    Exchanged,
+    /// A PML had won, but `MPI_Init` is about to abort all the same.
+    Aborting,
 }
 
 struct Watch {
@@ -236,7 +238,6 @@ fn answered(host: &Host, slot: usize, module: *mut c_void, priority: c_int) -> O
         Some((slot + 1 == watch.asked.len(), watch.seen.winner.is_some()))
     })??;
     if last && has_winner {
-        watch_for_session(host);
         tell(Event::Selected);
     } else if last {
         tell(Event::Failed);
@@ -246,12 +247,11 @@ fn answered(host: &Host, slot: usize, module: *mut c_void, priority: c_int) -> O
 
 /// The coll components are asked just after the modex, so the last of them marks that moment. Those
 /// that are `const`, such as basic and self, cannot be wrapped, but neither do they ever decline.
-fn watch_for_session(host: &Host) {
-    if !host.in_world_model()
-        && let Some((_, component)) = host
-            .components("ompi", "coll")
-            .into_iter()
-            .rfind(|(_, component)| loader::is_writable_static(*component))
+pub fn watch_exchange(host: &Host) {
+    if let Some((_, component)) = host
+        .components("ompi", "coll")
+        .into_iter()
+        .rfind(|(_, component)| loader::is_writable_static(*component))
     {
         // SAFETY: it is a coll component, which stays loaded until it has been asked.
         unsafe {
@@ -268,12 +268,12 @@ unsafe extern "C" fn coll_init(progress: bool, threads: bool) -> c_int {
     let status = COLL_INIT
         .unwrap()
         .map_or(FAILURE, |original| unsafe { original(progress, threads) });
-    guarded("coll_init", || tell(Event::SessionReady));
+    guarded("coll_init", || tell(Event::Exchanged));
     status
 }
 
 /// Start-up failed. Where that was because a named PML cannot be found, its framework never
-/// opened, and the listener has yet to hear of it.
+/// opened, and the listener has yet to hear that selection has failed.
 pub unsafe extern "C" fn init_error(
     _: c_int,
     _: *mut *mut std::ffi::c_char,
@@ -281,6 +281,10 @@ pub unsafe extern "C" fn init_error(
     _: *mut c_int,
 ) {
     guarded("init_error", || {
+        if record(|watch| watch.has_ended && watch.seen.winner.is_some())? {
+            tell(Event::Aborting);
+            return Some(());
+        }
         let selection = vars::mca("pml")?;
         let loaded = names("ompi", "pml");
         let missing = |name: &&str| !loaded.iter().any(|found| found == name);

@@ -9,16 +9,24 @@ use crate::guard::guarded;
 use once_cell::sync::OnceCell;
 use std::ffi::c_int;
 
-type OnFailure = Box<dyn Fn(Facts) + Send + Sync>;
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    /// A PML has won. The rest of `MPI_Init` may yet fail or hang.
+    Selected,
+    /// No PML can run, and Open MPI is about to abort.
+    Failed,
+}
 
-static ON_FAILURE: OnceCell<OnFailure> = OnceCell::new();
+type Listener = Box<dyn Fn(Stage, Facts) + Send + Sync>;
+
+static LISTENER: OnceCell<Listener> = OnceCell::new();
 static HOOK_OPEN: Wrap<unsafe extern "C" fn(c_int) -> c_int> = Wrap::new();
 
 /// Watches the coming `MPI_Init`, so that [`super::gather`] can tell all that the plugin could.
-/// Call it once, after libmpi is loaded. `on_failure` is called if PML selection is about to abort.
-pub fn watch(on_failure: impl Fn(Facts) + Send + Sync + 'static) {
+/// Call it once, after libmpi is loaded. `listener` is called when PML selection ends.
+pub fn watch(listener: impl Fn(Stage, Facts) + Send + Sync + 'static) {
     if let Some(host) = Host::get()
-        && ON_FAILURE.set(Box::new(on_failure)).is_ok()
+        && LISTENER.set(Box::new(listener)).is_ok()
     {
         selection::wrap_open(host, "ompi", "hook", &HOOK_OPEN, hook_open);
     }
@@ -46,7 +54,12 @@ unsafe extern "C" fn hook_open(flags: c_int) -> c_int {
 }
 
 fn listen(event: Event) {
-    if let (Event::Failed, Some(on_failure)) = (event, ON_FAILURE.get()) {
-        on_failure(super::gather());
-    }
+    let stage = match event {
+        Event::Selected => Stage::Selected,
+        Event::Failed => Stage::Failed,
+        Event::Exchanged | Event::Aborting => return,
+    };
+    LISTENER
+        .get()
+        .inspect(|listener| listener(stage, super::gather()));
 }

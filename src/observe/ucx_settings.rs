@@ -1,17 +1,19 @@
 //! The settings that steer UCX. Most only explain a verdict; some tell what the context cannot.
 
+use super::origins::in_file;
 use super::{loader, vars};
 use crate::facts::{Setting, Source, Version};
 use std::collections::BTreeMap;
 use std::env::var_os;
 use std::path::{Path, PathBuf};
 
-const OF_UCX: [&str; 5] = [
+const OF_UCX: [&str; 6] = [
     "UCX_TLS",
     "UCX_MODULES",
     "UCX_MEMTYPE_CACHE",
     "UCX_MEM_CUDA_HOOK_MODE",
     "UCX_PROTO_ENABLE",
+    "UCX_MEMTYPE_COPY_ENABLE",
 ];
 
 /// Open MPI's parameters for pml/ucx, which vanish when it loses.
@@ -34,7 +36,8 @@ pub fn of_ucx(version: Version, settings: &mut BTreeMap<String, Setting>) {
         .iter()
         .filter_map(|path| Some((path, std::fs::read_to_string(path).ok()?)))
     {
-        settings.extend(in_file(path, &contents).map(|setting| (setting.name.clone(), setting)));
+        let found = in_file(path, &contents, |name| OF_UCX.contains(&name));
+        settings.extend(found.map(|setting| (setting.name.clone(), setting)));
     }
     for name in OF_UCX {
         settings.extend(vars::environment(name).map(|setting| (name.to_owned(), setting)));
@@ -64,39 +67,4 @@ fn files() -> Vec<PathBuf> {
         .flatten()
         .map(|folder| folder.join("ucx.conf"))
         .collect()
-}
-
-fn in_file(path: &Path, contents: &str) -> impl Iterator<Item = Setting> {
-    contents.lines().zip(1..).filter_map(move |(line, number)| {
-        let (name, value) = line.split_once('=')?;
-        let source = || Source::File(format!("{}:{number}", path.display()));
-        OF_UCX
-            .contains(&name.trim())
-            .then(|| Setting::new(name.trim(), value.trim(), source()))
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn fuzzed_files_give_only_known_settings_with_their_lines() {
-        crate::fuzz::with_tokens(
-            &["UCX_TLS", "=", "\n", "\r\n", "#", " ", "[AMD]", "^cuda"],
-            |contents| {
-                for setting in in_file(Path::new("f"), contents) {
-                    let number: usize = setting.source.to_string()[2..].parse().unwrap();
-                    assert!(
-                        contents
-                            .lines()
-                            .nth(number - 1)
-                            .unwrap()
-                            .trim_start()
-                            .starts_with(&setting.name)
-                    );
-                }
-            },
-        );
-    }
 }

@@ -58,11 +58,16 @@ fn judge() -> (Facts, Verdict) {
 }
 
 fn listen(event: Event) {
+    let Some(host) = Host::get() else { return };
     match event {
         Event::Selected => {
             let options = Options::read();
-            if options.display || !options.require.is_empty() {
+            let requires = !options.require.is_empty();
+            if options.display || requires {
                 job::offer(&judge().1, &options.require);
+            }
+            if !host.in_world_model() || (requires && host.version.0 >= 5) {
+                selection::watch_exchange(host);
             }
         }
         Event::Failed => {
@@ -75,7 +80,23 @@ fn listen(event: Event) {
                 );
             }
         }
-        Event::SessionReady => finish(),
+        // Sessions fire no hook.
+        Event::Exchanged if !host.in_world_model() => finish(),
+        // 5.0 hangs in the next step if only some ranks of a host have a GPU, so stop before it.
+        Event::Exchanged => {
+            let ((facts, verdict), options) = (judge(), Options::read());
+            if verdict.all(&options.require) == Answer::No {
+                speak(&facts, &verdict, &options);
+            }
+        }
+        Event::Aborting => {
+            let (facts, verdict) = judge();
+            if facts.job.local_rank == 0
+                && let Some(text) = messages::failed_start(&facts, &verdict)
+            {
+                say(&text);
+            }
+        }
     }
 }
 

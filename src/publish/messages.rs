@@ -3,7 +3,7 @@
 #![forbid(unsafe_code)]
 
 use super::stderr::PREFIX;
-use crate::decide::{self, Answer, Class, Finding, Verdict};
+use crate::decide::{self, Answer, Class, Code, Finding, Severity, Verdict};
 use crate::facts::Facts;
 use crate::render::{self, printable};
 
@@ -66,7 +66,9 @@ pub fn cannot_tell(verdict: &Verdict) -> String {
 }
 
 pub fn failed_selection(facts: &Facts, verdict: &Verdict) -> String {
-    let of_selection = |finding: &&Finding| finding.code <= decide::Code::NoPml;
+    let of_selection = |finding: &&Finding| {
+        finding.code <= Code::NoPml || finding.code == Code::UcxTlsExcludesCuda
+    };
     let findings: Vec<_> = verdict.problems().filter(of_selection).collect();
     explain(
         format!(
@@ -75,6 +77,15 @@ pub fn failed_selection(facts: &Facts, verdict: &Verdict) -> String {
         ),
         &findings,
     )
+}
+
+/// For an abort after selection, if we know its cause.
+pub fn failed_start(facts: &Facts, verdict: &Verdict) -> Option<String> {
+    let cause = verdict.problems().find(|finding| {
+        finding.code == Code::NoContextAtInit && finding.severity == Severity::Error
+    })?;
+    let headline = format!("Open MPI is about to abort ({}).", place(facts));
+    Some(explain(headline, &[cause]))
 }
 
 /// The words for a crash, where a program could hold device memory that MPI cannot take.

@@ -13,7 +13,8 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use tracing::level_filters::LevelFilter;
 
 struct Parameter {
-    framework: &'static CStr,
+    /// Whether it is named `hook_cuda_aware_NAME` rather than `mpi_NAME`.
+    of_component: bool,
     name: &'static str,
     default: &'static CStr,
     purpose: &'static str,
@@ -28,7 +29,7 @@ const fn parameter(
     values: &'static str,
 ) -> Parameter {
     Parameter {
-        framework: c"mpi",
+        of_component: false,
         name,
         default,
         purpose,
@@ -62,9 +63,9 @@ static EXPLAIN: Parameter = parameter(
     "true or false",
 );
 static VERBOSE: Parameter = Parameter {
-    framework: c"hook",
+    of_component: true,
     ..parameter(
-        "cuda_aware_verbose",
+        "verbose",
         c"0",
         "How much hook/cuda_aware logs (1: the verdict, 10: the facts, 100: each step)",
         "a number, or off, info, debug or trace",
@@ -74,10 +75,10 @@ static VERBOSE: Parameter = Parameter {
 pub fn register() {
     for parameter in [&WARN, &REQUIRE, &DISPLAY, &EXPLAIN, &VERBOSE] {
         let help = format!("{}. Valid values: {}", parameter.purpose, parameter.values);
-        let variable = Variable {
-            framework: parameter.framework,
-            ..Variable::of_mpi(parameter.name, &help, 0)
-        };
+        let mut variable = Variable::of_mpi(parameter.name, &help, 0);
+        if parameter.of_component {
+            (variable.framework, variable.component) = (c"hook", Some(c"cuda_aware"));
+        }
         variable.register_string(&parameter.storage, Some(parameter.default));
     }
 }
@@ -134,12 +135,14 @@ impl Parameter {
         let parsed = parse(Some(&value).filter(|value| !value.is_empty())?);
         if parsed.is_none() {
             let shown: String = typed.chars().take(60).collect();
-            let (framework, default) = (
-                self.framework.to_string_lossy(),
-                self.default.to_string_lossy(),
-            );
+            let prefix = if self.of_component {
+                "hook_cuda_aware"
+            } else {
+                "mpi"
+            };
+            let default = self.default.to_string_lossy();
             complaints.push(format!(
-                "{framework}_{} is \"{}\", but must be {}; using {default}.",
+                "{prefix}_{} is \"{}\", but must be {}; using {default}.",
                 self.name,
                 printable(&shown),
                 self.values

@@ -78,6 +78,7 @@ pub fn hook_is_admitted() -> Option<bool> {
         let help = "Which components of the hook framework to use (by default, all that are found)";
         let variable = Variable {
             framework: c"hook",
+            component: None,
             name: "",
             help,
             flags: OCA_VAR_FLAG_SETTABLE,

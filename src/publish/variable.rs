@@ -1,4 +1,4 @@
-//! Registers MCA variables. They belong to no component, so they outlast ours.
+//! Registers MCA variables. Those that belong to no component outlast ours.
 
 use crate::observe::abi::*;
 use crate::observe::host::function;
@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 pub struct Variable<'a> {
     pub framework: &'a CStr,
+    pub component: Option<&'a CStr>,
     pub name: &'a str,
     pub help: &'a str,
     pub flags: u32,
@@ -20,6 +21,7 @@ impl<'a> Variable<'a> {
     pub fn of_mpi(name: &'a str, help: &'a str, flags: u32) -> Self {
         Self {
             framework: c"mpi",
+            component: None,
             name,
             help,
             flags,
@@ -62,7 +64,7 @@ impl<'a> Variable<'a> {
             register(
                 c"ompi".as_ptr(),
                 self.framework.as_ptr(),
-                null(),
+                self.component.map_or(null(), CStr::as_ptr),
                 name,
                 help.as_ptr(),
                 kind as _,

@@ -334,3 +334,48 @@ fn a_named_pml_that_is_not_there_is_explained() {
         );
     }
 }
+
+#[test]
+fn a_rank_without_a_gpu_stops_the_job_before_open_mpi_hangs_on_it() {
+    let settings = "opal_cuda_support=1 mpi_require_cuda_support=1 mpi_display_cuda_support=1";
+    let Some(job) = Job::new(CONDA_5, settings) else {
+        return;
+    };
+    let steps = job.compile("tests/programs/steps.c", &[]);
+    let script = r#"if ((OMPI_COMM_WORLD_RANK)); then CUDA_VISIBLE_DEVICES= exec "$0" init; fi
+        exec "$0" context init finalize"#;
+    let output = job.mpirun("bash", &["-c", script, steps.to_str().unwrap()]);
+    assert!(
+        output.status == 1
+            && messages(&output) == 2
+            && output.stderr.contains("[no-device]\n    1 rank: 1"),
+        "{output}"
+    );
+}
+
+#[test]
+fn an_abort_for_want_of_a_context_is_explained() {
+    let Some(job) = Job::new(CONDA_5, "opal_cuda_support=1 btl=self,smcuda") else {
+        return;
+    };
+    let output = together(&job, "init finalize");
+    assert!(
+        output.status != 0
+            && messages(&output) == 1
+            && output.stderr.contains("[no-context-at-init]"),
+        "{output}"
+    );
+}
+
+#[test]
+fn the_users_file_is_named_although_mpirun_passes_it_on_as_environment() {
+    for job in
+        on_both("opal_cuda_support=1 user:btl=self,tcp user:coll=^cuda mpi_require_cuda_support=1")
+    {
+        let output = together(&job, "init finalize");
+        assert!(
+            output.stderr.contains(".openmpi/mca-params.conf:2\n"),
+            "{output}"
+        );
+    }
+}

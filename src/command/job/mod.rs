@@ -16,12 +16,14 @@ use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::process::Child;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
+use mca_hook_cuda_aware::decide::Finding;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::net::sockopt::socket_peercred;
 use rustix::process::{Pid, Signal, geteuid, kill_process, kill_process_group};
 
 use crate::cli::Application;
+use crate::failure::Unfinished;
 use crate::interrupt;
 use crate::open_mpi::OpenMpi;
 use output::Output;
@@ -67,8 +69,10 @@ pub struct Job {
     order: Vec<u8>,
     size: usize,
     ranks: Vec<Rank>,
-    /// Whether a rank has reported, which none does before `MPI_Init` ends.
+    /// Whether some rank has come to the end of `MPI_Init`.
     past_init: bool,
+    /// What the ranks had seen on their way there.
+    problems: Vec<Finding>,
     news: VecDeque<News>,
     output: Output,
 }
@@ -98,6 +102,7 @@ impl Job {
             size: launch.ranks.into(),
             ranks: Vec::new(),
             past_init: false,
+            problems: Vec::new(),
             news: VecDeque::new(),
             output: Output::default(),
         })
@@ -137,21 +142,22 @@ impl Job {
     }
 
     /// Ends a job that has not come as far as its task, and says why.
-    pub fn failure(self, news: News, limit: Duration) -> anyhow::Error {
+    pub fn failure(mut self, news: News, limit: Duration) -> anyhow::Error {
         let stage = match (self.ranks.is_empty(), self.past_init) {
             (true, _) => "mpirun",
             (false, false) => "MPI_Init",
             (false, true) => "the job",
         };
         let so_far = self.output.quotation();
-        let printed = self.stop().quotation();
-        match news {
-            News::Event(_, Event::Refused(why)) => anyhow!(why),
+        self.wind_up();
+        let message = match news {
+            News::Event(_, Event::Refused(why)) => why,
             News::Hung => {
-                anyhow!("{stage} hung: nothing happened for {limit:?} (see --timeout){so_far}")
+                format!("{stage} hung: nothing happened for {limit:?} (see --timeout){so_far}")
             }
-            _ => anyhow!("{stage} failed{printed}"),
-        }
+            _ => format!("{stage} failed{}", self.output.quotation()),
+        };
+        Unfinished::new(message, std::mem::take(&mut self.problems)).into()
     }
 
     fn finished(&self) -> bool {
@@ -219,9 +225,11 @@ impl Job {
         let rank = &mut self.ranks[index];
         rank.unread.extend(read_some(&mut rank.stream));
         while let Some(end) = rank.unread.iter().position(|&byte| byte == b'\n') {
-            self.past_init = true;
             let line: Vec<_> = rank.unread.drain(..=end).collect();
-            match serde_json::from_slice(&line).context("a rank sent a garbled report")? {
+            let event = serde_json::from_slice(&line).context("a rank sent a garbled report")?;
+            self.past_init |= !matches!(event, Event::Selected(_));
+            match event {
+                Event::Selected(problems) => self.problems.extend(problems),
                 Event::Done => rank.done = true,
                 event => self.news.push_back(News::Event(index, event)),
             }

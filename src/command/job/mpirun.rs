@@ -21,7 +21,9 @@ const ALLOCATION: [&str; 7] = [
 ];
 
 /// How a job starts and ends, under Open MPI 4's names and PRRTE's. None of it bears on the answer.
-const LAUNCHER: [(&str, &str); 6] = [
+const LAUNCHER: [(&str, &str); 7] = [
+    // 4.x takes a list of cores for a second mapping policy, and refuses both.
+    ("OMPI_MCA_hwloc_base_cpu_list", ""),
     // Or each of 4.x's unbound ranks reads the machine's topology, to see whether it should bind itself.
     ("OMPI_MCA_orte_bound_at_launch", "1"),
     // A rank that aborts at once often dies before its explanation has reached mpirun.
@@ -69,6 +71,7 @@ pub fn command(launch: &Launch, socket: &str) -> Result<Command> {
     for (name, _) in env::vars_os().filter(|(name, _)| is_of_another_job(&name.to_string_lossy())) {
         command.env_remove(name);
     }
+    command.env_remove("OMPI_MCA_hwloc_base_cpu_set");
     if launch.share_cores {
         command.env("OMPI_MCA_mpi_yield_when_idle", "1");
     }

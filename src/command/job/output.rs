@@ -80,11 +80,16 @@ impl Output {
                 line.contains(char::is_alphanumeric)
                     && !STOCK_LINES.iter().any(|phrase| line.contains(phrase))
             });
-        let mut lines = Vec::new();
+        let mut lines: Vec<String> = Vec::new();
         for line in telling.map(|line| line.chars().take(EXCERPT_WIDTH).collect()) {
-            if !lines.contains(&line) && lines.len() < EXCERPT_LINES {
-                lines.push(line);
+            if lines.contains(&line) {
+                continue;
             }
+            if lines.len() == EXCERPT_LINES {
+                lines[EXCERPT_LINES - 1] += " [...]";
+                break;
+            }
+            lines.push(line);
         }
         lines
     }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use mca_hook_cuda_aware::decide::Finding;
 use serde::{Deserialize, Serialize};
 
 use crate::cli::Application;
@@ -38,6 +39,8 @@ pub enum Event {
     /// The rank cannot do its task at all.
     Refused(String),
     ComponentPath(OsString),
+    /// A PML has won, and these are the problems so far. `MPI_Init` may never return.
+    Selected(Vec<Finding>),
     /// What the rank has seen of its MPI. A later one is more complete.
     Observed(Box<Observation>),
     /// The same, when `MPI_Init` is about to abort.

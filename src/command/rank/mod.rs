@@ -10,7 +10,8 @@ use std::cell::OnceCell;
 use std::path::Path;
 
 use anyhow::Result;
-use mca_hook_cuda_aware::observe;
+use mca_hook_cuda_aware::decide::{Finding, decide};
+use mca_hook_cuda_aware::observe::{self, Stage};
 use rustix::process::{Resource, Rlimit, setrlimit};
 
 use crate::cli::{Application, ContextTime};
@@ -38,8 +39,14 @@ fn obey(order: &Order) -> Result<()> {
         link::send(&Event::Done);
         return Ok(());
     }
+    let selected = |problems| link::send(&Event::Selected(problems));
     let aborting = |observation| link::send(&Event::Aborting(Box::new(observation)));
-    let mut rank = Rank::start(Path::new(&order.library), &order.application, aborting)?;
+    let mut rank = Rank::start(
+        Path::new(&order.library),
+        &order.application,
+        selected,
+        aborting,
+    )?;
     match &order.task {
         Task::ComponentPath | Task::Observe => {}
         Task::Verify { checks, scratch } => {
@@ -70,10 +77,12 @@ pub struct Rank {
 }
 
 impl Rank {
-    /// Starts MPI and CUDA in the order that the application would. Calls `aborting` if no PML can run.
+    /// Starts MPI and CUDA in the order that the application would. Calls `selected` with the
+    /// problems seen so far when a PML has won, and `aborting` if none can run.
     pub fn start(
         library: &Path,
         application: &Application,
+        selected: impl Fn(Vec<Finding>) + Send + Sync + 'static,
         aborting: impl Fn(Observation) + Send + Sync + 'static,
     ) -> Result<Self> {
         setrlimit(
@@ -84,9 +93,12 @@ impl Rank {
             },
         )?;
         let mut mpi = Mpi::load(library)?;
-        observe::watch(move |mut facts| {
-            observe::investigate(&mut facts);
-            aborting(Observation { facts, claim: None });
+        observe::watch(move |stage, mut facts| match stage {
+            Stage::Selected => selected(decide(&facts).problems().cloned().collect()),
+            Stage::Failed => {
+                observe::investigate(&mut facts);
+                aborting(Observation { facts, claim: None });
+            }
         });
         let gpu = match application.context {
             ContextTime::Before => OnceCell::from(Gpu::open()),

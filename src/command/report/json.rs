@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mca_hook_cuda_aware::decide::{Answer, Class};
+use mca_hook_cuda_aware::decide::{Answer, Class, Finding};
 use mca_hook_cuda_aware::facts::{Driver, DriverState};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -63,7 +63,7 @@ pub fn report(survey: &Survey, verbose: bool) -> Value {
 }
 
 /// The same keys, when there was no job to look at.
-pub fn failure(error: &str) -> Value {
+pub fn failure(error: &str, findings: &[Finding]) -> Value {
     json!({
         "schema": SCHEMA,
         "support": null,
@@ -71,7 +71,7 @@ pub fn failure(error: &str) -> Value {
         "pml": "unknown",
         "path": "unknown",
         "contest": [],
-        "findings": [],
+        "findings": findings,
         "mpix_query_cuda_support": null,
         "open_mpi": null,
         "ucx": null,

@@ -7,16 +7,18 @@ use std::time::Duration;
 use std::{env, iter, thread};
 
 use anyhow::{Result, ensure};
+use mca_hook_cuda_aware::decide::{Finding, Severity};
 use mca_hook_cuda_aware::observe;
 use rustix::process::getpid;
 
 use super::{Member, Observation, Survey};
 use crate::cli::Cli;
+use crate::failure::{self, Unfinished};
 use crate::job::patience::Patience;
-use crate::launcher::Place;
+use crate::launcher::{self, Place};
 use crate::rank::Rank;
 use crate::rank::mpi::call;
-use crate::{failure, open_mpi, report};
+use crate::{open_mpi, report};
 
 /// What each rank adds to the time that a job may take to start.
 const TIME_PER_RANK: Duration = Duration::from_millis(50);
@@ -56,14 +58,16 @@ impl Joined {
         }
         let watchdog = watchdog(cli, place);
         let (for_abort, format) = (library.clone(), cli.format);
-        let rank = Rank::start(&library, &cli.application, move |observation| {
+        let sender = watchdog.clone();
+        let selected = move |problems| _ = sender.send(Some(problems));
+        let rank = Rank::start(&library, &cli.application, selected, move |observation| {
             // There is no MPI to gather with.
             place.wait_for_turn();
             let _ = Survey::of_host(&for_abort, None, vec![observation])
                 .and_then(|survey| report::print(&survey, format));
             signal_hook::low_level::exit(1);
         })?;
-        drop(watchdog);
+        let _ = watchdog.send(None);
         ensure!(
             place.size.is_none_or(|size| size == rank.mpi.size),
             "each rank started as a job of its own, so {} does not belong to this launcher. \
@@ -111,21 +115,33 @@ impl Joined {
     }
 }
 
-/// Ends this rank with a message, unless the result is dropped in time.
-fn watchdog(cli: &'static Cli, place: Place) -> Sender<()> {
+/// Ends this rank with a message, unless it is sent `None` in time. Until then it takes the
+/// problems that start-up shows.
+fn watchdog(cli: &'static Cli, place: Place) -> Sender<Option<Vec<Finding>>> {
     let limit = cli.timeout + TIME_PER_RANK * place.size.unwrap_or(0).unsigned_abs();
-    let (guard, dropped) = mpsc::channel();
+    let (sender, news) = mpsc::channel::<Option<Vec<Finding>>>();
     thread::spawn(move || {
-        let mut patience = Patience::start();
-        while dropped.recv_timeout(Duration::from_millis(200)) == Err(RecvTimeoutError::Timeout) {
-            if patience.exhausted(limit, iter::once(getpid())) {
-                let status = failure::print(
-                    cli,
-                    &format!("MPI_Init hung: it has not returned in {limit:?} (see --timeout)"),
-                );
-                signal_hook::low_level::exit(status.into());
+        let (mut patience, mut problems) = (Patience::start(), None);
+        while !patience.exhausted(limit, iter::once(getpid())) {
+            match news.recv_timeout(Duration::from_millis(200)) {
+                Ok(Some(seen)) => problems = Some(seen),
+                Err(RecvTimeoutError::Timeout) => {}
+                Ok(None) | Err(RecvTimeoutError::Disconnected) => return,
             }
         }
+        let is_error = |finding: &Finding| finding.severity == Severity::Error;
+        if problems
+            .as_ref()
+            .is_some_and(|seen| !seen.iter().any(is_error))
+        {
+            launcher::let_others_speak();
+        }
+        let message = format!(
+            "MPI_Init hung on rank {}: it has not returned in {limit:?} (see --timeout)",
+            place.rank
+        );
+        let error = Unfinished::new(message, problems.unwrap_or_default());
+        signal_hook::low_level::exit(failure::print(cli, &error.into()).into());
     });
-    guard
+    sender
 }

@@ -27,10 +27,10 @@ pub fn run(cli: &'static Cli, options: &VerifyOptions) -> Result<u8> {
     }
 }
 
-pub fn failure_json(error: &str) -> Value {
+pub fn nothing_measured(failure: Value) -> Value {
     let mut record = Record::new(false);
     record.tally.skip_the_rest("no job could run");
-    with_measurements(report::json::failure(error), &record)
+    with_measurements(failure, &record)
 }
 
 fn print(survey: &Survey, mut record: Record, format: Format) -> Result<u8> {

@@ -99,6 +99,33 @@ fn a_blind_ucx_breaks_sends_but_not_reductions() {
 }
 
 #[test]
+fn spaces_and_capitals_in_ucx_tls_are_named_and_mended() {
+    let verdict = judged(5, "ucx", |facts| {
+        facts.blind_ucx();
+        facts.set("UCX_TLS", "sm, self, CUDA_COPY");
+    });
+    let code = Code::UcxTlsExcludesCuda;
+    assert!(
+        verdict
+            .finding(code)
+            .message
+            .contains("spaces and letter case")
+    );
+    assert_eq!(verdict.fix(code), "UCX_TLS=sm,self,cuda_copy,cuda_ipc");
+}
+
+#[test]
+fn what_would_be_slow_is_said_while_cuda_is_still_off() {
+    let verdict = judged(5, "ob1", |facts| {
+        facts.switch_off();
+        facts.only_btls("self,sm");
+        facts.gpu.context_at_init = false;
+    });
+    assert_eq!(verdict.fix(Code::StagedThroughHost), "btl=self,sm,smcuda");
+    assert_eq!(verdict.fix(Code::NoContextAtInit), "pml=ucx");
+}
+
+#[test]
 fn module_patterns_that_match_cuda_are_taken_out() {
     let verdict = judged(5, "ucx", |facts| {
         facts.blind_ucx();

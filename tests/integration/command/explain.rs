@@ -30,6 +30,15 @@ fn every_listed_code_has_a_page() {
 }
 
 #[test]
+fn a_published_list_gives_each_page() {
+    let pages = ["no-driver", "ucx-excluded"].map(|code| run(&["explain", code]).1);
+    assert_eq!(
+        run(&["explain", "no-driver,ucx-excluded"]),
+        (0, pages.join("\n"))
+    );
+}
+
+#[test]
 fn a_code_may_be_typed_loosely_or_pasted_from_a_report() {
     for typed in [
         " No_Driver ",

@@ -129,6 +129,22 @@ fn a_hang_in_mpi_init_and_a_missing_library_are_each_named_once() {
 }
 
 #[test]
+fn where_one_rank_makes_mpi_init_hang_it_is_the_one_to_speak() {
+    let Some(job) = Job::new(crate::support::CONDA_5, HEALTHY) else {
+        return;
+    };
+    let script =
+        "((OMPI_COMM_WORLD_RANK)) && export CUDA_VISIBLE_DEVICES=; exec ompi-cuda-info --timeout 6";
+    let output = job.mpirun("bash", &["-c", script]);
+    assert!(
+        output.status == 2
+            && output.stderr.contains("hung on rank 1")
+            && output.stderr.contains("[no-device]"),
+        "{output}"
+    );
+}
+
+#[test]
 fn verify_measures_that_job() {
     let Some(job) = Job::new(CONDA_4, &format!("{HEALTHY} --ranks=3")) else {
         return;

@@ -208,6 +208,33 @@ fn an_mpi_init_that_aborts_is_quoted() {
 }
 
 #[test]
+fn settings_for_placing_ranks_do_not_keep_its_job_from_starting() {
+    for setting in [
+        "hwloc_base_cpu_list=0",
+        "hwloc_base_cpu_set=0",
+        "user:hwloc_base_cpu_list=0",
+        "rmaps_base_mapping_policy=ppr:1:node",
+    ] {
+        let Some(job) = Job::new(CONDA_4, &format!("{HEALTHY} {setting}")) else {
+            return;
+        };
+        job.command(&[]).expect_success();
+    }
+}
+
+#[test]
+fn mpichs_launcher_is_named() {
+    let Some(job) = Job::new(CONDA_4, HEALTHY) else {
+        return;
+    };
+    let output = job.shell("PMI_RANK=0 MPI_LOCALNRANKS=1 ompi-cuda-info");
+    assert!(
+        output.stderr.contains("the launcher is MPICH's"),
+        "{output}"
+    );
+}
+
+#[test]
 fn a_signal_ends_it_at_once_and_leaves_nothing() {
     for (signal, status, stage) in [("INT", 130, "COPY"), ("TERM", 143, "INIT")] {
         let Some(job) = sabotaged(&format!("SABOTAGE_{stage}=hang")) else {

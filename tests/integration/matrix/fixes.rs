@@ -23,6 +23,8 @@ pub const BY_SETTINGS: &[Code] = &[
     Code::CollCudaOutranked,
     Code::BtlIgnoresDeviceMemory,
     Code::UcxMemtypeCacheUnproven,
+    Code::UcxMemtypeCopyOff,
+    Code::NoContextAtInit,
     Code::CollOffloaded,
     Code::StagedThroughHost,
     Code::RmaUnsupported,

@@ -30,7 +30,8 @@ impl Transfers {
         let options = ["verify", "--json", "--ranks", &ranks, "--timeout", "60"];
         let output = job.command(&[&options[..], &job.application_options()].concat());
         let report = output.json();
-        assert!(report["error"].is_null(), "{output}");
+        let is_explained = report["findings"][0]["severity"] == "error";
+        assert!(report["error"].is_null() || is_explained, "{output}");
         serde_json::from_value(report).unwrap()
     }
 
