@@ -50,7 +50,7 @@ macro_rules! builds {
 }
 
 builds! {
-    conda_4_0_1: "conda-4.0.1", CUDA_WITHOUT_UCX;
+    conda_4_0_1: "conda-4.0.1", NO_CUDA[..1];
     conda_4_0_2: "conda-4.0.2", CUDA_WITHOUT_UCX;
     conda_4_0_3: "conda-4.0.3", CUDA_WITHOUT_UCX;
     conda_4_0_4: "conda-4.0.4", CUDA_WITHOUT_UCX;
@@ -58,14 +58,14 @@ builds! {
     conda_4_1_1: "conda-4.1.1", CUDA_IN_OB1;
     conda_4_1_2: "conda-4.1.2", CUDA_IN_OB1;
     conda_4_1_3: "conda-4.1.3", CUDA_IN_OB1;
-    conda_4_1_4: "conda-4.1.4", CUDA_IN_OB1;
+    conda_4_1_4: "conda-4.1.4", CUDA_IN_BOTH;
     conda_4_1_5: "conda-4.1.5-ucx-1.14.1", CUDA_IN_OB1;
     conda_4_1_6: CONDA_4, CUDA_IN_BOTH;
     conda_4_1_6_ucx_1_19: "conda-4.1.6-ucx-1.19.1", CUDA_IN_BOTH;
     conda_5_0_0: "conda-5.0.0", CUDA_IN_OB1;
     conda_5_0_2: "conda-5.0.2", CUDA_IN_OB1;
     conda_5_0_3: "conda-5.0.3", CUDA_IN_OB1;
-    conda_5_0_5: "conda-5.0.5", CUDA_IN_BOTH;
+    conda_5_0_5: "conda-5.0.5", CUDA_IN_OB1;
     conda_5_0_6: "conda-5.0.6", CUDA_IN_BOTH;
     conda_5_0_7: "conda-5.0.7", CUDA_IN_BOTH;
     conda_5_0_8: "conda-5.0.8", CUDA_IN_BOTH;
