@@ -5,6 +5,7 @@ use super::host::{self, Host, component_name};
 use super::{cuda, nodes, origins, selection, transport, vars};
 use crate::facts::{Component, Facts};
 
+/// No rule needs their defaults.
 const PARAMETERS: &[&str] = &[
     "opal_cuda_support",
     "accelerator",
@@ -31,7 +32,7 @@ const ENVIRONMENT: &[&str] = &[
 
 /// The facts of this process. Call it on the thread that started MPI, after selection.
 pub fn gather() -> Facts {
-    let library = host::library_name().unwrap_or_default();
+    let library = host::library_name().unwrap_or_default().into();
     let facts = Host::get().and_then(complete).unwrap_or_else(from_outside);
     Facts { library, ..facts }
 }
@@ -54,7 +55,7 @@ fn complete(host: &Host) -> Option<Facts> {
     facts.job = host.job()?;
     let parameters = PARAMETERS
         .iter()
-        .filter_map(|name| vars.get(name).or_else(|| vars::unregistered(name)));
+        .filter_map(|name| vars.get_if_set(name).or_else(|| vars::unregistered(name)));
     for setting in parameters.chain(
         ENVIRONMENT
             .iter()

@@ -39,7 +39,12 @@ pub unsafe fn read<T: Copy>(name: &CStr) -> Option<T> {
 }
 
 /// How the MPI library names itself.
-pub fn library_name() -> Option<String> {
+pub fn library_name() -> Option<&'static str> {
+    static NAME: OnceCell<Option<String>> = OnceCell::new();
+    NAME.get_or_init(ask_library_name).as_deref()
+}
+
+fn ask_library_name() -> Option<String> {
     let mut buffer = [0; OCA_MAX_LIBRARY_VERSION as usize + 1];
     // SAFETY: the MPI standard gives the signature, bounds the text and allows the call before
     // MPI_Init. The last byte stays zero.

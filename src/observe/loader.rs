@@ -1,5 +1,6 @@
 //! Libraries and symbols that are already in the process.
 
+use once_cell::sync::OnceCell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
@@ -191,8 +192,9 @@ pub fn describe(address: *const c_void) -> Option<(CString, Option<usize>)> {
 /// Keeps our own library loaded for the life of the process, by a reference that is never given
 /// back. `RTLD_NODELETE` would not do: glibc 2.17 ignores it for a library that is already loaded.
 pub fn pin_self() -> Option<()> {
-    let (path, _) = describe(pin_self as *const c_void)?;
-    Library::search(&path).ok()?.map(std::mem::forget)
+    static OWN: OnceCell<Option<Library>> = OnceCell::new();
+    let own = OWN.get_or_init(|| Library::search(&describe(pin_self as *const c_void)?.0).ok()?);
+    own.is_some().then_some(())
 }
 
 #[cfg(test)]

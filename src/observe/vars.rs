@@ -7,7 +7,7 @@ use super::abi::*;
 use super::host::function;
 use super::loader::text;
 use crate::facts::{Setting, Source};
-use std::ffi::{CString, c_char};
+use std::ffi::{CString, c_char, c_int};
 use std::path::Path;
 use std::ptr::{null, null_mut};
 
@@ -38,16 +38,33 @@ impl Reader {
     }
 
     pub fn get(&self, name: &str) -> Option<Setting> {
-        let c_name = CString::new(name).ok()?;
+        self.dump(name, self.locate(name)?)
+    }
+
+    /// Cheaper than [`Self::get`] for a variable that is at its default, as most are.
+    pub fn get_if_set(&self, name: &str) -> Option<Setting> {
+        let place = self.locate(name)?;
+        (place.1 as u32 != OCA_VAR_SOURCE_DEFAULT).then(|| self.dump(name, place))?
+    }
+
+    /// The variable's index and source.
+    fn locate(&self, name: &str) -> Option<(c_int, c_int)> {
+        let name = CString::new(name).ok()?;
         let (mut index, mut source) = (0, 0);
+        // SAFETY: both functions only fill the integers that they are given.
+        let found = unsafe {
+            self.find?(name.as_ptr(), &mut index) == 0
+                && self.source?(index, null(), &mut source, null_mut()) == 0
+        };
+        found.then_some((index, source))
+    }
+
+    fn dump(&self, name: &str, (index, source): (c_int, c_int)) -> Option<Setting> {
         let mut lines: *mut *mut c_char = null_mut();
         // SAFETY: the dump, which spares us knowing the variable's type, is one allocated line in
         // an allocated array, and both are ours to free.
         let line = unsafe {
-            if self.find?(c_name.as_ptr(), &mut index) != 0
-                || self.source?(index, null(), &mut source, null_mut()) != 0
-                || self.dump?(index, &mut lines, OCA_VAR_DUMP_SIMPLE as _) != 0
-            {
+            if self.dump?(index, &mut lines, OCA_VAR_DUMP_SIMPLE as _) != 0 {
                 return None;
             }
             let first = *lines.as_ref()?;

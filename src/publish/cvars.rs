@@ -5,14 +5,14 @@
 
 use super::variable::Variable;
 use super::{OTHERS, STEM, strings};
-use crate::decide::{Answer, Verdict};
+use crate::decide::{Answer, Class, Verdict};
 use crate::observe::abi::{OCA_VAR_FLAG_DEFAULT_ONLY, OCA_VAR_TYPE_INT};
 use std::ffi::c_char;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicI32, AtomicPtr, Ordering};
 use strum::EnumCount;
 
-const COUNT: usize = crate::decide::Class::COUNT + OTHERS;
+const COUNT: usize = Class::COUNT + OTHERS;
 
 static SUPPORT: AtomicI32 = AtomicI32::new(0);
 static STRINGS: [AtomicPtr<c_char>; COUNT] = [const { AtomicPtr::new(null_mut()) }; COUNT];
@@ -28,8 +28,19 @@ pub fn register(initial: &Verdict) {
         Variable::of_mpi(&name, help, OCA_VAR_FLAG_DEFAULT_ONLY)
             .register(OCA_VAR_TYPE_INT, SUPPORT.as_ptr().cast())
     };
-    for ((suffix, help, value), storage) in strings(initial).iter().zip(&STRINGS) {
-        Variable::of_mpi(&format!("{STEM}{suffix}"), help, OCA_VAR_FLAG_DEFAULT_ONLY)
+    for (place, ((suffix, topic, value), storage)) in
+        strings(initial).iter().zip(&STRINGS).enumerate()
+    {
+        let help = match place < Class::COUNT {
+            true => &[
+                "Whether device buffers work in ",
+                topic,
+                ": yes, no or unknown",
+            ]
+            .concat(),
+            false => *topic,
+        };
+        Variable::of_mpi(&[STEM, suffix].concat(), help, OCA_VAR_FLAG_DEFAULT_ONLY)
             .register_string(storage, Some(value));
     }
 }

@@ -21,46 +21,32 @@ const STEM: &str = "runtime_cuda_";
 /// How many string values there are beside those of the classes.
 const OTHERS: usize = 3;
 
-/// The string values by suffix, each with its help text, and fit to be an info value.
-fn strings(verdict: &Verdict) -> Vec<(&'static str, String, CString)> {
-    let classes = verdict.operations.iter().map(|(class, answer)| {
-        (
-            class.into(),
-            format!(
-                "Whether device buffers work in {}: yes, no or unknown",
-                class.description()
-            ),
-            answer.to_string(),
-        )
-    });
+/// The string values by suffix, each with what it tells, and fit to be an info value.
+fn strings(verdict: &Verdict) -> Vec<(&'static str, &'static str, CString)> {
+    let classes = verdict
+        .operations
+        .iter()
+        .map(|(class, &answer)| (class.into(), class.description(), answer.into()));
     let codes: Vec<&str> = verdict
         .findings
         .iter()
         .map(|finding| finding.code.into())
         .collect();
-    let others: [_; OTHERS] = [
-        (
-            "pml",
-            "The PML that won selection".into(),
-            verdict.pml.clone(),
-        ),
-        (
-            "path",
-            "What carries device data".into(),
-            verdict.path.clone(),
-        ),
+    let codes = codes.join(",");
+    let others: [(_, _, &str); OTHERS] = [
+        ("pml", "The PML that won selection", &verdict.pml),
+        ("path", "What carries device data", &verdict.path),
         (
             "reason",
-            "Finding codes, weightiest first; see ompi-cuda-info explain".into(),
-            codes.join(","),
+            "Finding codes, weightiest first; see ompi-cuda-info explain",
+            &codes,
         ),
     ];
-    let fit = |value: String| {
-        CString::new(cut_list(&value, OCA_MAX_INFO_VALUE as usize)).unwrap_or_default()
-    };
+    let fit =
+        |value| CString::new(cut_list(value, OCA_MAX_INFO_VALUE as usize)).unwrap_or_default();
     classes
         .chain(others)
-        .map(|(suffix, help, value)| (suffix, help, fit(value)))
+        .map(|(suffix, topic, value)| (suffix, topic, fit(value)))
         .collect()
 }
 
@@ -78,7 +64,7 @@ pub fn info_keys(_: &Host, verdict: &Verdict) -> Option<()> {
     // SAFETY: the signature is the same in every known series.
     let set = unsafe { host::function::<oca_info_set_fn>(c"opal_info_set") }?;
     for (suffix, value) in values.chain([("support", support.into())]) {
-        let key = CString::new(format!("mpi_{STEM}{suffix}")).ok()?;
+        let key = CString::new(["mpi_", STEM, suffix].concat()).ok()?;
         // SAFETY: an MPI info object begins with the internal one, is constructed before PML
         // selection, and copies both strings.
         unsafe { set(info.as_ptr(), key.as_ptr(), value.as_ptr()) };

@@ -2,6 +2,7 @@
 
 use crate::observe::abi::*;
 use crate::observe::host::function;
+use once_cell::sync::OnceCell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -60,7 +61,8 @@ impl<'a> Variable<'a> {
         };
         // SAFETY: the signature is the same in every release of MCA 2.1, and the strings are copied.
         let index = unsafe {
-            let register = function::<oca_var_register_fn>(c"mca_base_var_register")?;
+            static REGISTER: OnceCell<oca_var_register_fn> = OnceCell::new();
+            let register = (*REGISTER.get_or_init(|| function(c"mca_base_var_register")))?;
             register(
                 c"ompi".as_ptr(),
                 self.framework.as_ptr(),

@@ -16,7 +16,7 @@ use pair::{Pair, median, value};
 type Section = fn(&Pair);
 
 const SECTIONS: [(&str, Section); 6] = [
-    ("message", message),
+    ("instructions", instructions),
     ("latency", latency),
     ("init", init),
     ("calls", calls),
@@ -47,9 +47,18 @@ fn main() {
     }
 }
 
-fn message(pair: &Pair) {
-    let [with, without] = pair.instructions("counted_messages", "self", 1);
+fn instructions(pair: &Pair) {
+    let [with, without] = pair.instructions(&["counted_messages"], "self", 1);
     println!("  instructions in 1,000 messages: {with} with, {without} without");
+    // UCX spins for a fixed time in the second, which is left out.
+    let functions = ["PMPI_Init", "ucm_bistro_apply_patch_atomic"];
+    let [with, without] = pair.instructions(&functions, "init", 5);
+    println!(
+        "  instructions in MPI_Init: {:+.2} million on {:.0} million",
+        (with - without) / 1e6,
+        without / 1e6
+    );
+    println!("  installed library: {} kB", pair.library_size() / 1000);
 }
 
 fn latency(pair: &Pair) {
@@ -69,12 +78,6 @@ fn latency(pair: &Pair) {
 }
 
 fn init(pair: &Pair) {
-    let [with, without] = pair.instructions("PMPI_Init", "init", 5);
-    println!(
-        "  instructions in MPI_Init: {:+.2} million on {:.0} million",
-        (with - without) / 1e6,
-        without / 1e6
-    );
     let [with, without] = pair.alternate(101, |job| pair.one_rank(job, &[], "init"));
     for (name, what, unit) in [
         ("init_wall", "ms elapsed", 1e6),
@@ -92,7 +95,6 @@ fn init(pair: &Pair) {
             median(without.iter().map(|run| value(run, name))) / unit
         );
     }
-    println!("  installed library: {} kB", pair.library_size() / 1000);
 }
 
 /// What would load a shared file system or the launcher, as counts of system calls.

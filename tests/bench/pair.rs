@@ -52,22 +52,21 @@ impl Pair {
             .expect_success()
     }
 
-    /// The least of several counts, since UCX's start-up depends on what it measures.
-    pub fn instructions(&self, function: &str, mode: &str, rounds: usize) -> [f64; 2] {
-        let toggle = format!("--toggle-collect={function}");
+    /// Counting is switched over on entering and leaving each of `functions`. Gives the least of
+    /// several counts, since start-up waits for the launcher.
+    pub fn instructions(&self, functions: &[&str], mode: &str, rounds: usize) -> [f64; 2] {
+        let toggles: Vec<_> = functions
+            .iter()
+            .map(|name| format!("--toggle-collect={name}"))
+            .collect();
+        let mut tool = vec![
+            "valgrind",
+            "--tool=callgrind",
+            "--callgrind-out-file=counts",
+        ];
+        tool.extend(toggles.iter().map(String::as_str));
         let counts = self.alternate(rounds, |job| {
-            self.one_rank(
-                job,
-                &[
-                    "valgrind",
-                    "--tool=callgrind",
-                    "--callgrind-out-file=counts",
-                    &toggle,
-                    // UCX spins here for a fixed time.
-                    "--toggle-collect=ucm_bistro_apply_patch_atomic",
-                ],
-                mode,
-            );
+            self.one_rank(job, &tool, mode);
             let counts = fs::read_to_string(job.home().join("counts")).unwrap();
             counts
                 .lines()
