@@ -18,6 +18,8 @@ const GRACE: Duration = Duration::from_secs(3);
 /// Longer than the speaker takes to read one rank's offer.
 const READING: Duration = Duration::from_millis(2);
 const STAGGER: Duration = Duration::from_millis(100);
+/// Open MPI's own words reach `mpirun` by another way than ours, and could overtake them.
+const HEAD_START: Duration = Duration::from_millis(300);
 
 /// Leaves this rank's verdict in the modex.
 pub fn offer(verdict: &Verdict, required: &[Class]) -> Option<()> {
@@ -94,6 +96,7 @@ pub fn say_last(job: &Job, is_speaker: bool, text: &str) {
         std::thread::sleep(GRACE + READING * job.size + STAGGER * job.local_rank.min(20));
     }
     say(text);
+    std::thread::sleep(HEAD_START);
 }
 
 /// Ends the whole job, also where the launcher would let the other ranks run on.
