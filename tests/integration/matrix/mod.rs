@@ -99,7 +99,7 @@ fn check_all(rows: Vec<Row>) -> Option<BTreeSet<Code>> {
 /// Returns the findings whose fixes were tried, or `None` if the row was skipped.
 fn check(row: &Row) -> Option<Vec<Code>> {
     let job = Job::new(&row.build, &row.settings)?;
-    let (probe, transfers) = (job.probe(), Transfers::on(&job));
+    let (probe, transfers) = (job.probe(), Transfers::run(&job, row.cells.is_none()));
     let Some(cells) = &row.cells else {
         assert!(
             probe.output.status != 0,

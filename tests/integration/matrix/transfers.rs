@@ -26,11 +26,16 @@ struct Check {
 
 impl Transfers {
     pub fn on(job: &Job) -> Self {
+        Self::run(job, false)
+    }
+
+    /// Where `MPI_Init` is meant to abort, a job that fails is no fault if the report says why.
+    pub fn run(job: &Job, aborts: bool) -> Self {
         let ranks = job.settings.ranks.to_string();
         let options = ["verify", "--json", "--ranks", &ranks, "--timeout", "60"];
         let output = job.command(&[&options[..], &job.application_options()].concat());
         let report = output.json();
-        let is_explained = report["findings"][0]["severity"] == "error";
+        let is_explained = aborts && report["findings"][0]["severity"] == "error";
         assert!(report["error"].is_null() || is_explained, "{output}");
         serde_json::from_value(report).unwrap()
     }
