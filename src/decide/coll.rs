@@ -107,7 +107,8 @@ pub(super) fn judge(
     let doubt_if = |doubt: bool, otherwise| if doubt { Answer::Unknown } else { otherwise };
 
     let stages = ranking.stages_before(&[Kind::Plain, Kind::Opaque]);
-    let scan = doubt_if(may_scan, ranking.stages_before(&[Kind::Plain]).and(engine));
+    let stages_scan = ranking.stages_before(&[Kind::Plain]);
+    let scan = doubt_if(may_scan, stages_scan.and(engine));
     let offloaded_reduce = doubt_if(!moves.is_empty(), Answer::No).and(scan);
     let mut collectives = Collectives {
         movement: doubt_if(may_gather, p2p.and(engine))
@@ -124,7 +125,7 @@ pub(super) fn judge(
             list.excluding(&component.name)
         })
         .admitting(&[staging_name(facts)]);
-    if facts.engine.built && !may_scan && ranking.stages_before(&[Kind::Plain]) != Answer::Yes {
+    if facts.engine.built && !may_scan && stages_scan != Answer::Yes {
         let rival = ranking
             .first(&[Kind::Staging])
             .and(ranking.first(&[Kind::Plain]));

@@ -125,11 +125,12 @@ fn why_ucx_declined(facts: &Facts, name: &str) -> Vec<Finding> {
         ));
     }
     // cuda_ipc is on Open MPI's list, so a UCX_TLS from a CPU job can be all that ends this one.
-    let blinded = ucx::blinded_by_tls(facts).filter(|_| {
-        facts.winner.is_none() && facts.setting("pml_ucx_tls").list().admits("cuda_ipc")
-    });
-    if unlisted && blinded.is_some() {
-        findings.extend(blinded);
+    if unlisted
+        && facts.winner.is_none()
+        && facts.setting("pml_ucx_tls").list().admits("cuda_ipc")
+        && let Some(blinded) = ucx::blinded_by_tls(facts)
+    {
+        findings.push(blinded);
     } else if unlisted {
         let list = facts.setting("pml_ucx_tls");
         let finding = Finding::new(

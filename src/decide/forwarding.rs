@@ -13,9 +13,21 @@ fn foreign(finding: &Finding) -> impl Iterator<Item = (&String, &String)> {
     })
 }
 
-/// Where `mca_base_env_list` is in use, it beats the environment and 4.x refuses `-x` beside it.
 pub(super) fn add(facts: &Facts, findings: &mut [Finding]) {
     let list = facts.setting("mca_base_env_list");
+    if !list.value.is_empty() {
+        return through_list(facts, &list, findings);
+    }
+    for finding in findings {
+        let Some((name, _)) = foreign(finding).next() else {
+            continue;
+        };
+        finding.fix.text += &format!(" With mpirun, pass it on as -x {name}.");
+    }
+}
+
+/// Where `mca_base_env_list` is in use, it beats the environment and 4.x refuses `-x` beside it.
+fn through_list(facts: &Facts, list: &Setting, findings: &mut [Finding]) {
     let delimiter = facts.setting("mca_base_env_list_delimiter").value;
     let delimiter = if delimiter.is_empty() {
         ";"
@@ -23,15 +35,11 @@ pub(super) fn add(facts: &Facts, findings: &mut [Finding]) {
         &delimiter
     };
     let wanted = findings.iter().flat_map(foreign).collect();
-    let fixed = rewritten(&list, delimiter, wanted);
+    let fixed = rewritten(list, delimiter, wanted);
     for finding in findings {
         let Some((name, _)) = foreign(finding).next() else {
             continue;
         };
-        if list.value.is_empty() {
-            finding.fix.text += &format!(" With mpirun, pass it on as -x {name}.");
-            continue;
-        }
         let assignment = format!("{name}=");
         let mut entries = list.value.split(delimiter);
         if entries.any(|entry| entry.starts_with(&assignment))
@@ -39,7 +47,7 @@ pub(super) fn add(facts: &Facts, findings: &mut [Finding]) {
         {
             finding.source = Some(format!("{}, in {}", list.source, list.name));
         }
-        *finding = finding.clone().set(&list, &fixed);
+        *finding = finding.clone().set(list, &fixed);
     }
 }
 

@@ -90,8 +90,9 @@ fn ob1<'a>(
     findings: &mut Vec<Finding>,
 ) -> (Answer, Vec<&'a str>) {
     let list = facts.setting("btl");
+    let local = carriers(facts, true);
     if facts.job.shares_host()
-        && carriers(facts, true).is_empty()
+        && local.is_empty()
         && list.list().admits("smcuda")
         && let Some(mut finding) = speed::without_context(
             facts,
@@ -102,7 +103,7 @@ fn ob1<'a>(
         findings.push(finding.because(&list));
         return (Answer::No, Vec::new());
     }
-    let mut used = [carriers(facts, true), carriers(facts, false)].concat();
+    let mut used = [local, carriers(facts, false)].concat();
     used.dedup();
     if used.is_empty() {
         used.push("self");

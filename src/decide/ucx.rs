@@ -41,8 +41,8 @@ pub(super) fn blinded_by_tls(facts: &Facts) -> Option<Finding> {
     filtered_transports(facts, &ucx.to_string()).filter(|_| is_able && !knows_cuda(context))
 }
 
-/// Whether Put and Get work, if UCX sees CUDA. Its old protocols do them on device memory only over a transport that reaches it
-/// directly, which shows when the window is made.
+/// Whether Put and Get work, if UCX sees CUDA. Its old protocols do them on device memory only over
+/// a transport that reaches it directly, which shows when the window is made.
 pub(super) fn one_sided(facts: &Facts) -> Answer {
     if refuses_windows(facts) {
         return Answer::No;

@@ -122,7 +122,7 @@ fn each_loaded(mut is_last: &mut dyn FnMut(&libc::dl_phdr_info) -> bool) {
 pub fn loaded_path(prefix: &str) -> Option<CString> {
     let mut found = None;
     each_loaded(&mut |library| {
-        // SAFETY: the loader's records have terminated names, so a slash is never the last byte.
+        // SAFETY: the loader's records have terminated names, so a string follows any slash.
         unsafe {
             let slash = libc::strrchr(library.dlpi_name, b'/'.into()).cast_const();
             let file = if slash.is_null() {
