@@ -1,55 +1,128 @@
-/* Contexts, streams and events. Every copy is synchronous, so nothing is ever pending. */
-#include "driver.h"
+/* Contexts, and each thread's stack of them. */
+#include "allocation.h"
+#include "queue.h"
 
-#include <string.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
 
-enum { STACK_LIMIT = 64 };
+enum { STACK_LIMIT = 64, FLAG_SYNC_MEMOPS = 0x80 };
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct context primary[MAX_DEVICES];
 static _Thread_local struct context *stack[STACK_LIMIT];
 static _Thread_local int depth;
+
+/* In exclusive-process mode, a process with contexts on a device holds that device's lock file. */
+static struct {
+    int contexts, lock_file;
+} claims[MAX_DEVICES];
 
 struct context *current_context(void) { return depth ? stack[depth - 1] : NULL; }
 
 int need_context(void)
 {
     REQUIRE(need_init());
-    return depth ? SUCCESS : INVALID_CONTEXT;
+    if (!depth) {
+        return INVALID_CONTEXT;
+    }
+    return current_context()->active ? SUCCESS : CONTEXT_IS_DESTROYED;
+}
+
+static int activate(struct context *context, int device)
+{
+    static unsigned long long last_id;
+    if (claims[device].contexts == 0 && knob("SIM_CUDA_EXCLUSIVE", 0)) {
+        char path[64];
+        snprintf(path, sizeof path, "/dev/shm/sim-cuda-gpu%d", installed_index_of(device));
+        claims[device].lock_file = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0644);
+        if (flock(claims[device].lock_file, LOCK_EX | LOCK_NB) != 0) {
+            close(claims[device].lock_file);
+            return DEVICE_UNAVAILABLE;
+        }
+    }
+    claims[device].contexts++;
+    *context = (struct context){device, context->references, .active = true, .id = ++last_id};
+    return SUCCESS;
+}
+
+/* A context takes its streams, events and memory with it. */
+static void deactivate(struct context *context)
+{
+    if (!context->active) {
+        return;
+    }
+    close_streams_of(context);
+    free_allocations_of(context);
+    context->active = false;
+    if (--claims[context->device].contexts == 0 && knob("SIM_CUDA_EXCLUSIVE", 0)) {
+        close(claims[context->device].lock_file);
+    }
+}
+
+static int retain(struct context *context, int device)
+{
+    pthread_mutex_lock(&lock);
+    int result = context->active ? SUCCESS : activate(context, device);
+    context->references += result == SUCCESS;
+    pthread_mutex_unlock(&lock);
+    return result;
+}
+
+static int release(struct context *context)
+{
+    pthread_mutex_lock(&lock);
+    bool held = context->references > 0;
+    if (held && --context->references == 0) {
+        deactivate(context);
+    }
+    pthread_mutex_unlock(&lock);
+    return held ? SUCCESS : INVALID_CONTEXT;
 }
 
 API cuDevicePrimaryCtxRetain(struct context **context, int device)
 {
+    ENTER(OTHER);
     LOG_CALL();
     REQUIRE(need_device(device));
+    REQUIRE(retain(&primary[device], device));
     *context = &primary[device];
-    primary[device].device = device;
-    __atomic_add_fetch(&primary[device].references, 1, __ATOMIC_SEQ_CST);
     return SUCCESS;
 }
 
 API cuDevicePrimaryCtxRelease_v2(int device)
 {
+    ENTER(OTHER);
     REQUIRE(need_device(device));
-    if (primary[device].references == 0) {
-        return INVALID_CONTEXT;
-    }
-    __atomic_sub_fetch(&primary[device].references, 1, __ATOMIC_SEQ_CST);
-    return SUCCESS;
+    return release(&primary[device]);
 }
 
 API cuDevicePrimaryCtxRelease(int device) { return cuDevicePrimaryCtxRelease_v2(device); }
 
-API cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active)
+/* What cudaDeviceReset does. The references stay. */
+API cuDevicePrimaryCtxReset_v2(int device)
 {
+    ENTER(OTHER);
     REQUIRE(need_device(device));
-    *flags = 0;
-    *active = primary[device].references > 0;
+    pthread_mutex_lock(&lock);
+    deactivate(&primary[device]);
+    pthread_mutex_unlock(&lock);
     return SUCCESS;
 }
 
-API cuCtxPushCurrent_v2(struct context *context)
+API cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active)
 {
-    REQUIRE(need_init());
+    ENTER(OTHER);
+    REQUIRE(need_device(device));
+    *flags = primary[device].sync_memops ? FLAG_SYNC_MEMOPS : 0;
+    *active = primary[device].active;
+    return SUCCESS;
+}
+
+static int push(struct context *context)
+{
     if (!context || depth == STACK_LIMIT) {
         return INVALID_VALUE;
     }
@@ -57,9 +130,20 @@ API cuCtxPushCurrent_v2(struct context *context)
     return SUCCESS;
 }
 
+API cuCtxPushCurrent_v2(struct context *context)
+{
+    ENTER(OTHER);
+    REQUIRE(need_init());
+    return push(context);
+}
+
 API cuCtxPopCurrent_v2(struct context **context)
 {
-    REQUIRE(need_context());
+    ENTER(OTHER);
+    REQUIRE(need_init());
+    if (!depth) {
+        return INVALID_CONTEXT;
+    }
     if (context) {
         *context = current_context();
     }
@@ -69,35 +153,41 @@ API cuCtxPopCurrent_v2(struct context **context)
 
 API cuCtxCreate_v2(struct context **context, unsigned flags, int device)
 {
+    ENTER(OTHER);
     LOG_CALL();
     REQUIRE(need_device(device));
-    *context = malloc(sizeof **context);
-    if (!*context) {
-        return OUT_OF_MEMORY;
+    struct context *created = calloc(1, sizeof *created);
+    int result = created ? retain(created, device) : OUT_OF_MEMORY;
+    if (result != SUCCESS) {
+        free(created);
+        return result;
     }
-    **context = (struct context){.device = device, .references = 1};
-    return cuCtxPushCurrent_v2(*context);
+    *context = created;
+    return push(created);
 }
 
 API cuCtxDestroy_v2(struct context *context)
 {
+    ENTER(OTHER);
     REQUIRE(need_init());
-    if (context == current_context()) {
-        cuCtxPopCurrent_v2(NULL);
+    if (!context) {
+        return INVALID_VALUE;
     }
-    free(context);
-    return SUCCESS;
+    depth -= context == current_context();
+    return release(context);
 }
 
 API cuCtxSetCurrent(struct context *context)
 {
+    ENTER(OTHER);
     REQUIRE(need_init());
-    cuCtxPopCurrent_v2(NULL);
-    return context ? cuCtxPushCurrent_v2(context) : SUCCESS;
+    depth -= depth > 0;
+    return context ? push(context) : SUCCESS;
 }
 
 API cuCtxGetCurrent(struct context **context)
 {
+    ENTER(OTHER);
     REQUIRE(need_init());
     *context = current_context();
     return SUCCESS;
@@ -105,67 +195,48 @@ API cuCtxGetCurrent(struct context **context)
 
 API cuCtxGetDevice(int *device)
 {
+    ENTER(OTHER);
     REQUIRE(need_context());
     *device = current_context()->device;
     return SUCCESS;
 }
 
+/* NULL stands for the current context. */
+static int resolve_context(struct context **context)
+{
+    REQUIRE(*context ? need_init() : need_context());
+    *context = *context ? *context : current_context();
+    return (*context)->active ? SUCCESS : CONTEXT_IS_DESTROYED;
+}
+
 API cuCtxGetId(struct context *context, unsigned long long *id)
 {
-    REQUIRE(context ? need_init() : need_context());
-    *id = (uintptr_t)(context ? context : current_context());
+    ENTER(OTHER);
+    REQUIRE(resolve_context(&context));
+    *id = context->id;
     return SUCCESS;
 }
 
 API cuCtxGetApiVersion(struct context *context, unsigned *version)
 {
-    REQUIRE(context ? need_init() : need_context());
+    ENTER(OTHER);
+    REQUIRE(resolve_context(&context));
     *version = 3020;
     return SUCCESS;
 }
 
-API cuCtxSynchronize(void) { return need_context(); }
-
-/* Streams and events have no state: a handle only has to differ from the others. */
-static int new_handle(uintptr_t *handle)
+API cuCtxSetFlags(unsigned flags)
 {
-    static _Atomic uintptr_t next = 0x1000;
+    ENTER(OTHER);
     REQUIRE(need_context());
-    *handle = next++;
+    current_context()->sync_memops = flags & FLAG_SYNC_MEMOPS;
     return SUCCESS;
 }
 
-API cuStreamCreate(uintptr_t *stream, unsigned flags) { return new_handle(stream); }
-API cuStreamDestroy_v2(uintptr_t stream) { return need_init(); }
-API cuStreamQuery(uintptr_t stream) { return need_init(); }
-API cuStreamSynchronize(uintptr_t stream) { return need_init(); }
-API cuStreamWaitEvent(uintptr_t stream, uintptr_t event, unsigned flags) { return need_init(); }
-
-API cuStreamAddCallback(uintptr_t stream, void (*callback)(uintptr_t, int, void *), void *data,
-                        unsigned flags)
+API cuCtxSynchronize(void)
 {
-    REQUIRE(need_init());
-    callback(stream, SUCCESS, data);
-    return SUCCESS;
-}
-
-API cuLaunchHostFunc(uintptr_t stream, void (*function)(void *), void *data)
-{
-    REQUIRE(need_init());
-    function(data);
-    return SUCCESS;
-}
-
-API cuEventCreate(uintptr_t *event, unsigned flags) { return new_handle(event); }
-API cuEventDestroy_v2(uintptr_t event) { return need_init(); }
-API cuEventQuery(uintptr_t event) { return need_init(); }
-API cuEventRecord(uintptr_t event, uintptr_t stream) { return need_init(); }
-API cuEventSynchronize(uintptr_t event) { return need_init(); }
-API cuIpcOpenEventHandle(uintptr_t *event, struct ipc_handle handle) { return new_handle(event); }
-
-API cuIpcGetEventHandle(struct ipc_handle *handle, uintptr_t event)
-{
-    REQUIRE(need_init());
-    memset(handle, 0, sizeof *handle);
+    ENTER(WAIT);
+    REQUIRE(need_context());
+    wait_for_context(current_context());
     return SUCCESS;
 }

@@ -31,6 +31,18 @@ int need_device(int device)
     return device >= 0 && device < visible_count ? SUCCESS : INVALID_DEVICE;
 }
 
+int installed_index_of(int device) { return visible[device]; }
+
+bool is_visible(int installed_index)
+{
+    for (int device = 0; device < visible_count; device++) {
+        if (visible[device] == installed_index) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void log_call(const char *call, const void *caller)
 {
     const char *path = getenv("SIM_CUDA_LOG");
@@ -66,10 +78,8 @@ static int select_devices(char *list)
         if (device < 0) {
             break;
         }
-        for (int i = 0; i < visible_count; i++) {
-            if (visible[i] == device) {
-                return INVALID_DEVICE;
-            }
+        if (is_visible(device)) {
+            return INVALID_DEVICE;
         }
         visible[visible_count++] = device;
     }
@@ -95,6 +105,7 @@ static void initialize(void)
 API cuInit(unsigned flags)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    ENTER(OTHER);
     LOG_CALL();
     REQUIRE(need_library());
     if (flags != 0) {
@@ -106,6 +117,7 @@ API cuInit(unsigned flags)
 
 API cuDriverGetVersion(int *version)
 {
+    ENTER(OTHER);
     REQUIRE(need_library());
     *version = 12090;
     return SUCCESS;
@@ -119,34 +131,43 @@ API cuGetErrorName(int error, const char **name)
         [OUT_OF_MEMORY] = "CUDA_ERROR_OUT_OF_MEMORY",
         [NOT_INITIALIZED] = "CUDA_ERROR_NOT_INITIALIZED",
         [STUB_LIBRARY] = "CUDA_ERROR_STUB_LIBRARY",
+        [DEVICE_UNAVAILABLE] = "CUDA_ERROR_DEVICE_UNAVAILABLE",
         [NO_DEVICE] = "CUDA_ERROR_NO_DEVICE",
         [INVALID_DEVICE] = "CUDA_ERROR_INVALID_DEVICE",
         [INVALID_CONTEXT] = "CUDA_ERROR_INVALID_CONTEXT",
         [INVALID_HANDLE] = "CUDA_ERROR_INVALID_HANDLE",
         [NOT_FOUND] = "CUDA_ERROR_NOT_FOUND",
+        [NOT_READY] = "CUDA_ERROR_NOT_READY",
+        [CONTEXT_IS_DESTROYED] = "CUDA_ERROR_CONTEXT_IS_DESTROYED",
+        [HOST_MEMORY_ALREADY_REGISTERED] = "CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED",
+        [HOST_MEMORY_NOT_REGISTERED] = "CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED",
         [NOT_SUPPORTED] = "CUDA_ERROR_NOT_SUPPORTED",
         [DRIVER_MISMATCH] = "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
+        [UNKNOWN] = "CUDA_ERROR_UNKNOWN",
     };
     REQUIRE(need_library());
-    *name = error >= 0 && error <= DRIVER_MISMATCH ? names[error] : NULL;
+    *name = error >= 0 && error <= UNKNOWN ? names[error] : NULL;
     return *name ? SUCCESS : INVALID_VALUE;
 }
 
 API cuGetErrorString(int error, const char **text) { return cuGetErrorName(error, text); }
 
-/* Callers use this for optional features only, and cope without them. */
+/* Callers use this for optional features only. UCX needs cuCtxSetFlags for VMM memory. */
 API cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags, int *status)
 {
+    ENTER(OTHER);
     REQUIRE(need_library());
-    *function = NULL;
+    bool found = strcmp(name, "cuCtxSetFlags") == 0;
+    *function = found ? (void *)cuCtxSetFlags : NULL;
     if (status) {
-        *status = 1; /* CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND */
+        *status = !found; /* 1 is CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND. */
     }
-    return NOT_FOUND;
+    return found ? SUCCESS : NOT_FOUND;
 }
 
 API cuDeviceGetCount(int *count)
 {
+    ENTER(OTHER);
     REQUIRE(need_init());
     *count = visible_count;
     return SUCCESS;
@@ -154,6 +175,7 @@ API cuDeviceGetCount(int *count)
 
 API cuDeviceGet(int *device, int ordinal)
 {
+    ENTER(OTHER);
     REQUIRE(need_device(ordinal));
     *device = ordinal;
     return SUCCESS;
@@ -161,6 +183,7 @@ API cuDeviceGet(int *device, int ordinal)
 
 API cuDeviceGetName(char *name, int length, int device)
 {
+    ENTER(OTHER);
     REQUIRE(need_device(device));
     snprintf(name, length, "Simulated GPU");
     return SUCCESS;
@@ -168,6 +191,7 @@ API cuDeviceGetName(char *name, int length, int device)
 
 API cuDeviceGetUuid(unsigned char uuid[16], int device)
 {
+    ENTER(OTHER);
     REQUIRE(need_device(device));
     memset(uuid, 0, 16);
     uuid[0] = bus_of(visible[device]);
@@ -178,6 +202,7 @@ API cuDeviceGetUuid_v2(unsigned char uuid[16], int device) { return cuDeviceGetU
 
 API cuDeviceGetPCIBusId(char *id, int length, int device)
 {
+    ENTER(OTHER);
     REQUIRE(need_device(device));
     snprintf(id, length, BUS_ID_FORMAT, (unsigned)bus_of(visible[device]));
     return SUCCESS;
@@ -185,6 +210,7 @@ API cuDeviceGetPCIBusId(char *id, int length, int device)
 
 API cuDeviceTotalMem_v2(size_t *bytes, int device)
 {
+    ENTER(OTHER);
     REQUIRE(need_device(device));
     *bytes = (size_t)16 << 30;
     return SUCCESS;
@@ -192,10 +218,25 @@ API cuDeviceTotalMem_v2(size_t *bytes, int device)
 
 API cuDeviceGetAttribute(int *value, int attribute, int device)
 {
-    enum { PCI_BUS_ID = 33, UNIFIED_ADDRESSING = 41, COMPUTE_CAPABILITY_MAJOR = 75 };
+    enum {
+        MAXIMUM_PITCH = 11, CAN_MAP_HOST_MEMORY = 19, COMPUTE_MODE = 20, PCI_BUS_ID = 33,
+        UNIFIED_ADDRESSING = 41, COMPUTE_CAPABILITY_MAJOR = 75, MANAGED_MEMORY = 83,
+        CONCURRENT_MANAGED_ACCESS = 89, HOST_REGISTER_SUPPORTED = 99,
+        VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED = 102, MEMORY_POOLS_SUPPORTED = 115,
+    };
+    enum { EXCLUSIVE_PROCESS = 3 };
+    ENTER(OTHER);
     REQUIRE(need_device(device));
     switch (attribute) {
     case PCI_BUS_ID: *value = bus_of(visible[device]); break;
+    case MAXIMUM_PITCH: *value = MAX_PITCH; break;
+    case COMPUTE_MODE: *value = knob("SIM_CUDA_EXCLUSIVE", 0) ? EXCLUSIVE_PROCESS : 0; break;
+    case CAN_MAP_HOST_MEMORY:
+    case MANAGED_MEMORY:
+    case CONCURRENT_MANAGED_ACCESS:
+    case HOST_REGISTER_SUPPORTED:
+    case VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
+    case MEMORY_POOLS_SUPPORTED:
     case UNIFIED_ADDRESSING: *value = 1; break;
     case COMPUTE_CAPABILITY_MAJOR: *value = 8; break;
     default: *value = 0;
@@ -205,6 +246,7 @@ API cuDeviceGetAttribute(int *value, int attribute, int device)
 
 API cuDeviceCanAccessPeer(int *access, int device, int peer)
 {
+    ENTER(OTHER);
     REQUIRE(need_device(device));
     REQUIRE(need_device(peer));
     *access = device != peer;

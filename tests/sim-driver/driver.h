@@ -1,5 +1,5 @@
 /* A simulated CUDA driver. Its device memory faults on host access, as a GPU's does, so real
- * Open MPI and UCX builds take their real CUDA paths. docs/testing.md lists the knobs. */
+ * Open MPI and UCX builds take their real CUDA paths. docs/simulated-driver.md describes it. */
 #ifndef SIM_DRIVER_H
 #define SIM_DRIVER_H
 
@@ -8,7 +8,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#define API __attribute__((visibility("default"))) int
+#define EXPORTED __attribute__((visibility("default")))
+#define API EXPORTED int
 
 enum {
     SUCCESS = 0,
@@ -16,25 +17,34 @@ enum {
     OUT_OF_MEMORY = 2,
     NOT_INITIALIZED = 3,
     STUB_LIBRARY = 34,
+    DEVICE_UNAVAILABLE = 46,
     NO_DEVICE = 100,
     INVALID_DEVICE = 101,
     INVALID_CONTEXT = 201,
     INVALID_HANDLE = 400,
     NOT_FOUND = 500,
+    NOT_READY = 600,
+    CONTEXT_IS_DESTROYED = 709,
+    HOST_MEMORY_ALREADY_REGISTERED = 712,
+    HOST_MEMORY_NOT_REGISTERED = 713,
     NOT_SUPPORTED = 801,
     DRIVER_MISMATCH = 803,
+    UNKNOWN = 999,
 };
 
-enum { MAX_DEVICES = 8 };
+enum { MAX_DEVICES = 8, MAX_PITCH = INT32_MAX };
 
+/* Never freed, so that a stale handle gives an error. */
 struct context {
     int device;
     int references;
+    bool active, sync_memops;
+    unsigned long long id; /* New each time that a primary context becomes active. */
 };
 
 /* CUipcMemHandle and CUipcEventHandle: 64 opaque bytes, passed by value. */
 struct ipc_handle {
-    uint64_t pid, fd, size, inode, unused[4];
+    uint64_t pid, fd, size, inode, installed_index, unused[3];
 };
 
 static inline int knob(const char *name, int fallback)
@@ -70,6 +80,29 @@ int need_context(void);
     } while (0)
 
 struct context *current_context(void);
+
+API cuCtxSetFlags(unsigned flags);
+
+/* The machine's index of a visible device, and whether this process sees that index. */
+int installed_index_of(int device);
+bool is_visible(int installed_index);
+
+/* Functions that the counters and SIM_CUDA_FAIL also know under a common name. */
+enum group { OTHER, COPY, QUERY, PIN, WAIT, GROUPS };
+
+struct __attribute__((aligned(32))) counter {
+    const char *function;
+    enum group group;
+    _Atomic long calls;
+};
+
+int count_call(struct counter *counter);
+
+/* Begins every entry point: counts the call, and fails it if a test has asked for that. */
+#define ENTER(its_group)                                                     \
+    static struct counter counter __attribute__((section("call_counters"))) = \
+        {.function = __func__, .group = its_group};                          \
+    REQUIRE(count_call(&counter))
 
 /* Appends "CALL LIBRARY" to $SIM_CUDA_LOG, naming the library or program that made the call. */
 void log_call(const char *call, const void *caller);
