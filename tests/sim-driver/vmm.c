@@ -150,9 +150,8 @@ static int need_mappings(const char *address, size_t size)
     return size ? SUCCESS : INVALID_VALUE;
 }
 
-API cuMemUnmap(const char *address, size_t size)
+static int unmap(const char *address, size_t size)
 {
-    ENTER(OTHER);
     REQUIRE(need_mappings(address, size));
     for (size_t done = 0; done < size;) {
         struct allocation mapping = find_allocation(address + done, MAPPED);
@@ -162,6 +161,13 @@ API cuMemUnmap(const char *address, size_t size)
         done += mapping.size;
     }
     return SUCCESS;
+}
+
+/* Kept small: UCX cannot patch a function whose stack frame is exactly 128 bytes. */
+API cuMemUnmap(const char *address, size_t size)
+{
+    ENTER(OTHER);
+    return unmap(address, size);
 }
 
 API cuMemSetAccess(const char *address, size_t size, const struct access *accesses, size_t count)
