@@ -1,35 +1,44 @@
-//! Builds the plugin and the preload library for the command to carry, since `cargo install`
-//! copies only executables.
+//! Builds the plugin, the fallback and the preload library for the command to carry, since
+//! `cargo install` copies only executables.
 //!
-//! Cargo cannot make a binary depend on its own package's shared library, so this runs Cargo again.
+//! Cargo cannot make a binary depend on a shared library's file, so this runs Cargo again.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+/// Each package that is a shared library, and that library's name.
+const LIBRARIES: [(&str, &str); 2] = [
+    ("ompi-cuda-aware-plugin", "mca_hook_cuda_aware"),
+    ("ompi-cuda-aware-fallback", "ompi_cuda_aware_fallback"),
+];
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build.rs");
-    if !cfg!(feature = "command") {
-        return Ok(());
-    }
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("Cargo sets OUT_DIR")?);
     build_preload(&out.join("preload.so"))?;
-    let expression = match build_plugin(&out.join("plugin")) {
-        Ok(library) => format!("include_bytes!({library:?})"),
-        // Failing here would bury an ordinary error in the library under this script's output.
-        Err(error) => {
-            println!(
-                "cargo::rerun-if-changed={}",
-                out.join("absent, so retry").display()
-            );
-            format!(
-                "compile_error!({:?})",
-                format!("cannot build the plugin: {error}")
-            )
-        }
-    };
-    Ok(fs::write(out.join("plugin.rs"), expression)?)
+    let built = build_libraries(&out.join("libraries"));
+    for (_, name) in LIBRARIES {
+        let expression = match &built {
+            Ok(folder) => {
+                let library = folder.join(format!("lib{name}.so"));
+                watch_sources(&library.with_extension("d"))?;
+                format!("include_bytes!({library:?})")
+            }
+            // Failing here would bury an ordinary error in a library under this script's output.
+            Err(error) => {
+                let never_there = out.join("absent, so retry");
+                println!("cargo::rerun-if-changed={}", never_there.display());
+                format!(
+                    "compile_error!({:?})",
+                    format!("cannot build {name}: {error}")
+                )
+            }
+        };
+        fs::write(out.join(format!("{name}.rs")), expression)?;
+    }
+    Ok(())
 }
 
 fn build_preload(library: &Path) -> Result<(), Box<dyn Error>> {
@@ -55,29 +64,23 @@ fn build_preload(library: &Path) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-fn build_plugin(folder: &Path) -> Result<PathBuf, Box<dyn Error>> {
+/// Returns the folder that holds them.
+fn build_libraries(folder: &Path) -> Result<PathBuf, Box<dyn Error>> {
     let (target, profile) = (env::var("TARGET")?, env::var("PROFILE")?);
     let mut cargo = Command::new(env::var_os("CARGO").ok_or("Cargo sets CARGO")?);
     cargo
-        // With an rlib beside it, the shared library would not get link-time optimisation.
-        .args([
-            "rustc",
-            "--quiet",
-            "--lib",
-            "--crate-type",
-            "cdylib",
-            "--no-default-features",
-        ])
-        .args(["--target", &target])
+        .args(["build", "--quiet", "--locked", "--target", &target])
+        .args(
+            LIBRARIES
+                .iter()
+                .flat_map(|(package, _)| ["--package", package]),
+        )
         .args((profile == "release").then_some("--release"))
         // The outer Cargo holds the lock on its own folders.
         .env("CARGO_TARGET_DIR", folder)
         .env("CARGO_BUILD_BUILD_DIR", folder)
-        .env("CARGO_PROFILE_DEV_DEBUG", "false")
         // Under `cargo clippy` this names Clippy, which the outer run applies to the same code.
-        .env_remove("RUSTC_WORKSPACE_WRAPPER")
-        .env_remove("CARGO_FEATURE_COMMAND")
-        .env_remove("CARGO_FEATURE_DEFAULT");
+        .env_remove("RUSTC_WORKSPACE_WRAPPER");
     if let Some(linker) = env::var_os("RUSTC_LINKER") {
         let target = target.to_uppercase().replace(['-', '.'], "_");
         cargo.env(format!("CARGO_TARGET_{target}_LINKER"), linker);
@@ -86,15 +89,10 @@ fn build_plugin(folder: &Path) -> Result<PathBuf, Box<dyn Error>> {
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).into());
     }
-    let library = folder
-        .join(target)
-        .join(profile)
-        .join("libmca_hook_cuda_aware.so");
-    watch_sources(&library.with_extension("d"))?;
-    Ok(library)
+    Ok(folder.join(target).join(profile))
 }
 
-/// Runs this script again only when the plugin's sources change, not the command's.
+/// Runs this script again only when a library's sources change, not the command's.
 fn watch_sources(makefile: &Path) -> Result<(), Box<dyn Error>> {
     let rule = fs::read_to_string(makefile)?.replace("\\ ", "\0");
     for source in rule

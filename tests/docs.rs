@@ -3,15 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use mca_hook_cuda_aware::decide::{Class, Code, Severity};
-use mca_hook_cuda_aware::render;
 use regex::Regex;
 use strum::IntoEnumIterator;
+use verdict::render;
+use verdict::{Class, Code, Severity};
 
 const FINDINGS_INTRODUCTION: &str = "\
 # Findings
 
-<!-- Generated from src/decide/catalogue.rs by `UPDATE=1 cargo test --test docs`. -->
+<!-- Generated from src/verdict/catalogue.rs by `UPDATE=1 cargo test --test docs`. -->
 
 Each finding has a stable code, which `mpi_runtime_cuda_reason` lists and `ompi-cuda-info explain`
 takes. An error keeps p2p, datatype, coll or reduce from working. A warning leaves one of them in

@@ -1,10 +1,10 @@
 //! `explain`: the catalogue of findings, offline.
 
 use anyhow::{Context, Result};
-use mca_hook_cuda_aware::decide::Code;
-use mca_hook_cuda_aware::render;
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
+use verdict::Code;
+use verdict::render;
 
 use crate::report::json::SCHEMA;
 use crate::terminal::{self, BOLD, wrap};

@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
 use anyhow::{Result, bail};
-use mca_hook_cuda_aware::decide::Answer;
-use mca_hook_cuda_aware::facts::parse_flag;
+use facts::parse_flag;
+use verdict::Answer;
 
 use crate::terminal;
 

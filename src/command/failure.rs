@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use mca_hook_cuda_aware::decide::Finding;
-use mca_hook_cuda_aware::render;
+use verdict::Finding;
+use verdict::render;
 
 use crate::cli::{Cli, Command};
 use crate::{launcher, report, terminal, verify};

@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal, Write};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
-use mca_hook_cuda_aware::decide::Answer;
-use mca_hook_cuda_aware::render::printable;
+use verdict::Answer;
+use verdict::render::printable;
 
 use crate::launcher;
 

@@ -8,11 +8,11 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 use clap_complete::Shell;
-use mca_hook_cuda_aware::render::printable;
 use tempfile::{Builder, NamedTempFile, TempDir};
+use verdict::render::printable;
 
 use crate::cli::Cli;
-use crate::install::{FILE_NAMES, PLUGIN, link};
+use crate::install::{FALLBACK, FALLBACK_NAME, FILE_NAMES, PLUGIN, link};
 use crate::terminal;
 
 static HEADER: &[u8] = include_bytes!("../api/ompi-cuda-aware.h");
@@ -35,6 +35,7 @@ pub fn write(top: &Path) -> Result<()> {
     put(&top.join("lib/libompi-cuda-aware-preload.so"), PRELOAD)?;
     let folder = top.join("lib/openmpi");
     let [first, second] = FILE_NAMES.map(|name| folder.join(name));
+    put(&folder.join(FALLBACK_NAME), FALLBACK)?;
     put(&first, PLUGIN)?;
     let linked = Builder::new().make_in(folder, |path| link(&first, path));
     announce(

@@ -1,6 +1,6 @@
 //! A setting and where it came from.
 
-use super::List;
+use crate::List;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 

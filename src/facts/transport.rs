@@ -1,6 +1,6 @@
 //! The PML contest and what lies under each candidate.
 
-use super::Version;
+use crate::Version;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 

@@ -1,9 +1,14 @@
 //! Completes what was recorded during selection with what can be read now.
 
-use super::abi::oca_component;
-use super::host::{self, Host, component_name};
-use super::{cuda, nodes, origins, selection, transport, vars};
-use crate::facts::{Component, Facts};
+use crate::driver;
+use crate::nodes;
+use crate::origins;
+use crate::selection;
+use crate::transport;
+use facts::{Component, Facts, Quirk};
+use ompi::abi::oca_component;
+use ompi::host::{self, Host, component_name};
+use ompi::vars;
 
 /// No rule needs their defaults.
 const PARAMETERS: &[&str] = &[
@@ -66,9 +71,9 @@ fn complete(host: &Host) -> Option<Facts> {
             .entry(setting.name.clone())
             .or_insert(setting);
     }
-    facts.gpu.driver = cuda::driver();
+    facts.gpu.driver = driver::look();
     facts.gpu.nodes = nodes::look();
-    engine(host, &mut facts)?;
+    cuda_support(host, &mut facts)?;
     facts.btls = transport::btls(host)?;
     if facts.won("cm") {
         facts.mtl = transport::mtl(host);
@@ -89,25 +94,26 @@ fn unforeseen_winner(facts: &Facts) -> Option<String> {
     (!["", "monitoring"].contains(&name) && !facts.won(name)).then(|| name.into())
 }
 
-fn engine(host: &Host, facts: &mut Facts) -> Option<()> {
-    let engine = &mut facts.engine;
+fn cuda_support(host: &Host, facts: &mut Facts) -> Option<()> {
+    let support = &mut facts.cuda_support;
     // SAFETY: both flags are one byte in every series.
     unsafe {
-        engine.built = host::read::<u8>(c"opal_built_with_cuda_support")? != 0;
-        engine.enabled = host::read::<u8>(c"opal_cuda_support")? != 0;
+        support.built = host::read::<u8>(c"opal_built_with_cuda_support")? != 0;
+        support.enabled = host::read::<u8>(c"opal_cuda_support")? != 0;
     }
-    if host.version.0 >= 5 {
+    if host.has(Quirk::AcceleratorFramework) {
         let selected = host::symbol::<oca_component>(c"opal_accelerator_base_selected_component")?;
         // SAFETY: the symbol is a copy of the component, made before any hook opens.
         let name = unsafe { component_name(selected.as_ptr()) };
-        if engine.built && name != "cuda" {
+        if support.built && name != "cuda" {
             let built_in = || {
                 host::symbol::<oca_component>(c"mca_accelerator_cuda_component")
                     .map(|_| "libopen-pal".to_owned())
             };
-            engine.accelerator_file = vars::component_file("accelerator", "cuda").or_else(built_in);
+            support.accelerator_file =
+                vars::component_file("accelerator", "cuda").or_else(built_in);
         }
-        engine.accelerator = Some(name);
+        support.accelerator = Some(name);
     }
     Some(())
 }

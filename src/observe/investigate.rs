@@ -1,8 +1,8 @@
 //! What only a disposable process may find out, because finding out changes it.
 
-use super::cuda;
-use super::loader::Library;
-use crate::facts::{Driver, Facts, Outcome};
+use crate::driver;
+use facts::{Driver, Facts, Outcome};
+use loader::Library;
 use std::ffi::{CString, c_int, c_uint};
 use std::path::Path;
 
@@ -29,7 +29,7 @@ pub fn investigate(facts: &mut Facts) {
         .ucx_context()
         .into_iter()
         .flat_map(|ucx| [ucx.cuda_module_file.clone(), ucx.cache_hooks_file.clone()]);
-    let accelerator = facts.engine.accelerator_file.clone();
+    let accelerator = facts.cuda_support.accelerator_file.clone();
     let accelerator = accelerator.filter(|file| Path::new(file).exists());
     let files = pmls.chain(ucx.flatten()).chain(accelerator);
     facts.load_errors = files
@@ -54,7 +54,7 @@ fn load(name: &str) -> Result<Option<&'static Library>, String> {
 }
 
 fn initialised_driver() -> Driver {
-    let library = match load(&cuda::LIBRARY.to_string_lossy()) {
+    let library = match load(&driver::LIBRARY.to_string_lossy()) {
         Ok(library) => library,
         Err(message) => return Driver::Absent(message),
     };
@@ -64,11 +64,11 @@ fn initialised_driver() -> Driver {
             .function::<Option<unsafe extern "C" fn(c_uint) -> c_int>>(c"cuInit")
             .map(|init| init(0))
     });
-    let mut driver = cuda::driver();
+    let mut driver = driver::look();
     if let (Driver::Loaded { state, .. }, Some(code)) =
         (&mut driver, status.filter(|code| *code != 0))
     {
-        *state = cuda::failure(code);
+        *state = driver::failure(code);
     }
     driver
 }

@@ -1,6 +1,6 @@
 //! Whether this process may use a GPU, judged without waking one.
 
-use crate::facts::Nodes;
+use facts::Nodes;
 use std::ffi::CString;
 use std::io::{Error, ErrorKind};
 use std::path::Path;

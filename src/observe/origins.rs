@@ -1,20 +1,20 @@
 //! Traces settings to the line that holds them, where Open MPI reports another place or name.
 
-use super::vars;
-use crate::facts::{Facts, Setting, Source};
+use facts::{Facts, Quirk, Setting, Source};
+use ompi::vars;
 use std::path::Path;
 
 /// The old spelling of `opal_cuda_support`. Open MPI reports its value under the new one.
 const SYNONYM: &str = "mpi_cuda_support";
 
 pub fn trace(facts: &mut Facts) {
-    if !facts.engine.requested {
+    if !facts.cuda_support.requested {
         let synonym = vars::unregistered(SYNONYM).or_else(|| synonym_in_file(facts));
         facts
             .settings
             .extend(synonym.map(|setting| (SYNONYM.into(), setting)));
     }
-    if facts.since(5, 0, 0) {
+    if facts.has(Quirk::MpirunExportsUserFile) {
         from_user_file(facts);
     }
 }
@@ -66,7 +66,7 @@ mod tests {
 
     #[test]
     fn fuzzed_files_give_only_known_settings_with_their_lines() {
-        crate::fuzz::with_tokens(
+        fuzz::with_tokens(
             &["UCX_TLS", "=", "\n", "\r\n", "#", " ", "[AMD]", "^cuda"],
             |contents| {
                 for setting in in_file(Path::new("f"), contents, |name| name == "UCX_TLS") {

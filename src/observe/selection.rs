@@ -3,12 +3,15 @@
 //! Each wrapper calls the original with the same arguments and returns its result, whatever
 //! happens to our own code. No send or receive function is touched.
 
-use super::abi::*;
-use super::host::{self, Host};
-use super::wrap::Wrap;
-use super::{cuda, loader, ucx, ucx_settings, vars};
-use crate::facts::{Candidate, Facts, Outcome};
-use crate::guard::{guarded, has_panicked};
+use crate::driver;
+use crate::ucx;
+use crate::ucx_settings;
+use facts::{Candidate, Facts, Outcome};
+use ompi::abi::*;
+use ompi::guard::{guarded, has_panicked};
+use ompi::host::{self, Host};
+use ompi::vars;
+use ompi::wrap::Wrap;
 use std::ffi::{c_int, c_void};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -76,9 +79,9 @@ pub fn seen() -> Option<Facts> {
 pub fn begin(host: &Host, listener: fn(Event)) {
     let mut seen = Facts::default();
     // SAFETY: the flag is one byte in every series.
-    seen.engine.requested =
+    seen.cuda_support.requested =
         unsafe { host::read::<u8>(c"opal_cuda_support") }.is_some_and(|flag| flag != 0);
-    seen.gpu.context_at_init = cuda::context_is_current();
+    seen.gpu.context_at_init = driver::context_is_current();
     *lock() = Some(Watch {
         seen,
         asked: Vec::new(),
@@ -141,7 +144,7 @@ pub(super) fn entrants(loaded: &[String], opened: &[String]) -> Vec<Candidate> {
         .map(|setting| setting.value)
         .unwrap_or_default();
     let outcome = |name: &String| {
-        if !crate::facts::List::parse(&selection).admits(name) {
+        if !facts::List::parse(&selection).admits(name) {
             Outcome::Excluded
         } else if opened.contains(name) {
             Outcome::NotAsked

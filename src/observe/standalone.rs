@@ -1,11 +1,11 @@
 //! Watching from a program, with no component installed.
 
-use super::abi::*;
-use super::host::{Host, function};
-use super::selection::{self, Event};
-use super::wrap::Wrap;
-use crate::facts::Facts;
-use crate::guard::guarded;
+use crate::selection::{self, Event};
+use facts::Facts;
+use ompi::abi::*;
+use ompi::guard::guarded;
+use ompi::host::{Host, function};
+use ompi::wrap::Wrap;
 use once_cell::sync::OnceCell;
 use std::ffi::c_int;
 
@@ -61,5 +61,5 @@ fn listen(event: Event) {
     };
     LISTENER
         .get()
-        .inspect(|listener| listener(stage, super::gather()));
+        .inspect(|listener| listener(stage, crate::gather::gather()));
 }

@@ -1,8 +1,8 @@
 //! What lies under pml/ob1 and pml/cm.
 
-use super::abi::*;
-use super::host::{self, Host, component_name};
-use crate::facts::{Btl, Mtl};
+use facts::{Btl, Mtl, Quirk};
+use ompi::abi::*;
+use ompi::host::{self, Host, component_name};
 use std::path::Path;
 
 pub fn btls(host: &Host) -> Option<Vec<Btl>> {
@@ -39,7 +39,7 @@ pub fn mtl(host: &Host) -> Option<Mtl> {
         Some(Mtl {
             name: component_name(component.cast()),
             unclassified: module.flags & OCA_MTL_FLAG_UNCLASSIFIED != 0,
-            direct: host.version.0 >= 5 && (*component).accelerator_support,
+            direct: host.has(Quirk::AcceleratorFramework) && (*component).accelerator_support,
             // The kernel loads this module when it meets the adapter.
             efa: Path::new("/sys/bus/pci/drivers/efa").exists(),
         })

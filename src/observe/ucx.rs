@@ -1,10 +1,11 @@
 //! The UCX that pml/ucx has loaded, and its context.
 
-use super::abi::*;
-use super::host::{self, Host};
-use super::loader::{self, Library, text};
-use super::{ucx_settings, vars};
-use crate::facts::{Setting, Ucx, UcxContext, UcxMatch, Version, parse_flag};
+use crate::ucx_settings;
+use facts::{Setting, Ucx, UcxContext, UcxMatch, Version, parse_flag};
+use loader::{Library, text};
+use ompi::abi::*;
+use ompi::host::{self, Host};
+use ompi::vars;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_void};
 use std::path::{Path, PathBuf};
@@ -231,7 +232,7 @@ mod tests {
 
     #[test]
     fn fuzzed_output_gives_only_names_that_are_in_it() {
-        crate::fuzz::with_tokens(
+        fuzz::with_tokens(
             &["# resource ", " ", "/", "\n", "cuda_copy", "flags -- ", ":"],
             |printed| {
                 for name in super::transports(printed) {

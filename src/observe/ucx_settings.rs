@@ -1,8 +1,8 @@
 //! The settings that steer UCX. Most only explain a verdict; some tell what the context cannot.
 
-use super::origins::in_file;
-use super::{loader, vars};
-use crate::facts::{Setting, Source, Version};
+use crate::origins::in_file;
+use facts::{Setting, Source, Version};
+use ompi::vars;
 use std::collections::BTreeMap;
 use std::env::var_os;
 use std::path::{Path, PathBuf};

@@ -1,14 +1,14 @@
 //! Speaking once for a whole job, without ever waiting for another rank.
 
-use crate::decide::{Answer, Class, Verdict};
-use crate::facts::Job;
-use crate::observe::abi::oca_abort_fn;
-use crate::observe::host::{self, Host};
-use crate::observe::{modex, vars};
-use crate::publish::stderr::say;
-use crate::render::{Summary, brief};
+use facts::Job;
+use ompi::abi::oca_abort_fn;
+use ompi::host::{self, Host};
+use ompi::stderr::say;
+use ompi::{modex, vars};
 use std::ffi::CStr;
 use std::time::Duration;
+use verdict::render::{Summary, brief};
+use verdict::{Answer, Class, Verdict};
 
 const VERDICT: &CStr = c"cuda_aware.verdict";
 const REQUIRED: &CStr = c"cuda_aware.required";

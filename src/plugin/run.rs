@@ -1,16 +1,15 @@
 //! The plugin's life in one process: gather, decide, publish.
 
-use super::job;
-use crate::decide::{Answer, Verdict, decide};
-use crate::facts::Facts;
-use crate::observe::host::Host;
-use crate::observe::selection::{self, Event};
-use crate::observe::{self, loader};
+use crate::job;
 use crate::publish::options::{self, Options};
-use crate::publish::stderr::say;
-use crate::publish::{self, crash, cvars, log, messages, quiet};
+use crate::publish::{crash, cvars, log, messages, quiet, values};
+use facts::{Facts, Quirk};
+use observe::selection::{self, Event};
+use ompi::host::Host;
+use ompi::stderr::say;
 use once_cell::sync::Lazy;
 use std::sync::atomic::{AtomicBool, Ordering};
+use verdict::{Answer, Verdict, decide};
 
 /// Whether `opal_warn_on_missing_libcuda` was on before we first cleared it.
 static WARNING_ALLOWED: Lazy<bool> = Lazy::new(|| Host::get().is_some_and(quiet::help_box));
@@ -66,7 +65,9 @@ fn listen(event: Event) {
             if options.display || requires {
                 job::offer(&judge().1, &options.require);
             }
-            if !host.in_world_model() || (requires && host.version.0 >= 5) {
+            if !host.in_world_model()
+                || (requires && host.has(Quirk::HangsWhenOnlySomeRanksHaveGpu))
+            {
                 selection::watch_exchange(host);
             }
         }
@@ -104,9 +105,9 @@ fn listen(event: Event) {
 pub fn finish() {
     let (facts, verdict) = judge();
     tracing::debug!("{facts:?}");
-    tracing::info!("{}", crate::render::brief(&verdict));
+    tracing::info!("{}", verdict::render::brief(&verdict));
     cvars::update(&verdict);
-    Host::get().and_then(|host| publish::info_keys(host, &verdict));
+    Host::get().and_then(|host| values::info_keys(host, &verdict));
     let options = Options::read();
     if let Some(text) = options
         .explain_crash

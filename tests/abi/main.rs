@@ -20,7 +20,7 @@ fn the_checked_in_bindings_match_the_headers() {
         .generate()
         .expect("bindgen needs libclang")
         .to_string();
-    let file = root().join("src/observe/abi.rs");
+    let file = root().join("src/ompi/abi.rs");
     if std::env::var_os("UPDATE").is_some() {
         std::fs::write(&file, &generated).unwrap();
     }

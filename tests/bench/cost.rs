@@ -2,16 +2,13 @@
 //!
 //! Usage: `cargo bench --bench cost [-- SECTION...]`
 
-#[path = "../integration/support/mod.rs"]
-pub mod support;
-
 mod pair;
 
 use std::hint::black_box;
 use std::time::Instant;
 
-use mca_hook_cuda_aware::render::Summary;
 use pair::{Pair, median, value};
+use verdict::render::Summary;
 
 type Section = fn(&Pair);
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::support::{Job, Output};
+use support::{Job, Output};
 
 pub struct Pair {
     pub with: Job,

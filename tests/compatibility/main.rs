@@ -1,18 +1,6 @@
 //! The tests of `tests/long`, one module for each part.
 
-#[path = "../integration/support/mod.rs"]
-pub mod support;
-
-// Borrowed for their checks. `tests/long` does not select the tests that they bring along.
-#[path = "../integration/hosts.rs"]
-pub mod hosts;
-#[path = "../integration/layouts.rs"]
-pub mod layouts;
-#[path = "../integration/steps.rs"]
-pub mod steps;
-#[path = "../integration/matrix/transfers.rs"]
-pub mod transfers;
-
+mod fallback;
 mod mpi4py;
 mod ranks;
 mod releases;
@@ -23,9 +11,9 @@ use std::process::Command;
 
 use support::{DEBIAN, Job, fetched, root};
 
-/// Runs `tests/fetch-builds NAME`. What cannot be had fails the test: no result may rest on a skip.
+/// Runs `tests/scripts/fetch-builds NAME`. What cannot be had fails the test: no result may rest on a skip.
 fn fetch(name: &str) -> PathBuf {
-    Command::new(root().join("tests/fetch-builds"))
+    Command::new(root().join("tests/scripts/fetch-builds"))
         .arg(name)
         .status()
         .unwrap();

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use regex::Regex;
 
-use crate::support::{CONDA_4, CONDA_5, Job, say};
 use crate::{fetch, job};
+use support::{CONDA_4, CONDA_5, Job, say};
 
 const RANKS: usize = 2;
 

@@ -1,9 +1,9 @@
 //! The summary of a job of 64 real ranks, some of them odd.
 
-use crate::hosts::{SUMMARY, WORLD, assert_said_once};
 use crate::job;
-use crate::support::{CONDA_4, CONDA_5, Output};
 use std::time::Duration;
+use support::hosts::{SUMMARY, WORLD, assert_said_once};
+use support::{CONDA_4, CONDA_5, Output};
 
 /// Becomes the rank's program, having taken its GPU or its plugin away.
 const MAKE_ODD: &str = r#"

@@ -2,16 +2,16 @@
 
 use std::env::consts::ARCH;
 
-use mca_hook_cuda_aware::decide::{Answer, Class};
 use regex::Regex;
 use strum::IntoEnumIterator;
+use verdict::{Answer, Class};
 
-use crate::hosts::{WORLD, assert_one_summary_names_the_odd_hosts};
-use crate::layouts::{assert_layouts_match, debian_includes};
-use crate::steps::{alone, assert_printed, messages, together};
-use crate::support::{CONDA_4, CONDA_5, DEBIAN, Job, Output, say};
-use crate::transfers::Transfers;
 use crate::{fetch, job};
+use support::Transfers;
+use support::hosts::{WORLD, assert_one_summary_names_the_odd_hosts};
+use support::layouts::{assert_layouts_match, debian_includes};
+use support::steps::{alone, assert_printed, messages, together};
+use support::{CONDA_4, CONDA_5, DEBIAN, Job, Output, say};
 
 const AS_SHIPPED: &str = "";
 const OB1: &str = "opal_cuda_support=1 pml=ob1";

@@ -1,8 +1,8 @@
 //! Direct launches by a real Slurm with PMIx, with no `mpirun` or daemon of Open MPI.
 
-use crate::hosts::{SUMMARY, WORLD, assert_said_once, roll_call};
-use crate::support::{CONDA_4, CONDA_5, DEBIAN, Job, Output, root};
 use crate::{fetch, job};
+use support::hosts::{SUMMARY, WORLD, assert_said_once, roll_call};
+use support::{CONDA_4, CONDA_5, DEBIAN, Job, Output, root};
 
 const SRUN: &str = "srun --mpi=pmix --ntasks=4";
 /// Runs what follows, with no GPU for rank 2.

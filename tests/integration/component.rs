@@ -3,8 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use crate::steps::{alone, assert_printed, on_both, together};
-use crate::support::{CONDA_4, CONDA_5, DEBIAN, Job, plugin};
+use support::steps::{alone, assert_printed, on_both, together};
+use support::{CONDA_4, CONDA_5, DEBIAN, Job, plugin};
 
 const ON: &str = "opal_cuda_support=1";
 

@@ -1,7 +1,7 @@
 //! The words before a crash.
 
-use crate::steps::{alone, assert_printed, messages, on_both, together};
-use crate::support::{DEBIAN, Job, Output};
+use support::steps::{alone, assert_printed, messages, on_both, together};
+use support::{DEBIAN, Job, Output};
 
 const SEGFAULT: i32 = 128 + libc::SIGSEGV;
 

@@ -4,15 +4,15 @@ use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 
-use crate::steps::{alone, assert_printed, messages, on_both, together};
-use crate::support::{CONDA_4, CONDA_5, Job, plugin, root};
+use support::steps::{alone, assert_printed, messages, on_both, together};
+use support::{CONDA_4, CONDA_5, Job, plugin, root};
 
 /// Everything that the plugin can do is switched on.
 const BUSY: &str = "opal_cuda_support=1 mpi_display_cuda_support=1 mpi_require_cuda_support=1";
 
 /// The quoted names in the plugin's source that follow `opening`.
 fn names_after(opening: &str) -> Vec<String> {
-    let files = ["observe", "publish", "plugin"]
+    let files = ["observe", "ompi", "plugin", "plugin/publish"]
         .into_iter()
         .flat_map(|folder| fs::read_dir(root().join("src").join(folder)).unwrap());
     let source: String = files
@@ -235,7 +235,7 @@ fn valgrind_finds_no_error_or_leak_of_ours() {
         .output()
         .is_err()
     {
-        return crate::support::skip("valgrind").unwrap_or(());
+        return support::skip("valgrind").unwrap_or(());
     }
     for job in on_both(&format!("{BUSY} pml=ob1 osc=^ucx --ranks=1")) {
         let program = job.compile("tests/programs/steps.c", &[]);

@@ -1,34 +1,9 @@
 //! `ompi-headers` against the real headers, by way of `tests/abi/layouts.c`.
 
-use std::env::consts::ARCH;
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use crate::support::{Build, DEBIAN, fetched, root};
-
-/// `includes` holds `mpi.h`, and Open MPI's internal headers under `openmpi`.
-pub fn assert_layouts_match(includes: &Path, others: &[PathBuf]) {
-    let mut compiler = Command::new("cc");
-    compiler.current_dir(root());
-    compiler.args(["-fsyntax-only", "-Wall", "-Wextra", "-Werror"]);
-    compiler.args(["-iquote", "ompi-headers", "tests/abi/layouts.c"]);
-    for folder in [includes.into(), includes.join("openmpi")]
-        .iter()
-        .chain(others)
-    {
-        compiler.arg("-isystem").arg(folder);
-    }
-    let output = compiler.output().unwrap();
-    let complaints = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{compiler:?}\n{complaints}");
-}
-
-/// Where Debian keeps a package's headers, below that root.
-pub fn debian_includes(top: impl AsRef<Path>, package: &str) -> PathBuf {
-    top.as_ref()
-        .join(format!("usr/lib/{ARCH}-linux-gnu/{package}/include"))
-}
+use support::layouts::{assert_layouts_match, debian_includes};
+use support::{Build, DEBIAN, fetched, root};
 
 #[test]
 fn our_declarations_match_the_distributions_headers() {
@@ -64,7 +39,7 @@ fn no_declaration_escapes_the_comparison() {
             .collect()
     };
     let compared = names("tests/abi/layouts.c");
-    let mut declared = names("src/observe/abi.rs");
+    let mut declared = names("src/ompi/abi.rs");
     assert!(!declared.is_empty());
     declared.retain(|name| !compared.contains(name));
     assert!(

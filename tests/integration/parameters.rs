@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::steps::{alone, assert_printed, messages, on_both, together};
-use crate::support::{CONDA_4, CONDA_5, DEBIAN, Job};
+use support::steps::{alone, assert_printed, messages, on_both, together};
+use support::{CONDA_4, CONDA_5, DEBIAN, Job};
 
 /// Open MPI's own defaults, in place of conda-forge's parameter file.
 fn upstream(settings: &str) -> impl Iterator<Item = Job> {
@@ -110,7 +110,7 @@ fn the_sample_parameter_file_is_valid_and_silences_an_mpi_t_first_program() {
         return;
     };
     let sample =
-        fs::read_to_string(crate::support::root().join("config/openmpi-mca-params.conf")).unwrap();
+        fs::read_to_string(support::root().join("config/openmpi-mca-params.conf")).unwrap();
     job.put(
         job.build
             .configuration_folder()

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Duration;
 
-use crate::support::{CONDA_4, CONDA_5, DEBIAN, Job, has_real_gpu};
+use support::{CONDA_4, CONDA_5, DEBIAN, Job, has_real_gpu};
 
 fn ucx_finds_cuda(build: &str, settings: &str) -> Option<bool> {
     let devices = Job::new(build, settings)?

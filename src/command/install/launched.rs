@@ -5,9 +5,9 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use crate::cli::Cli;
-use crate::job::protocol::{COMPONENT_PATH, Event, Task};
 use crate::job::{Job, Launch, News};
 use crate::open_mpi::OpenMpi;
+use crate::protocol::{COMPONENT_PATH, Event, Task};
 
 /// What to say if `mpirun` hides `folder`. Where no job starts there is nothing to go by.
 pub fn complaint(

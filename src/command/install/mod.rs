@@ -9,8 +9,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use mca_hook_cuda_aware::render::printable;
 use rustix::fs::{Access, access};
+use verdict::render::printable;
 
 use crate::cli::{Cli, Destination};
 use crate::open_mpi::OpenMpi;
@@ -19,7 +19,11 @@ use change::Change;
 pub use change::link;
 use ompi_info::{Components, OmpiInfo};
 
-pub static PLUGIN: &[u8] = include!(concat!(env!("OUT_DIR"), "/plugin.rs"));
+pub static PLUGIN: &[u8] = include!(concat!(env!("OUT_DIR"), "/mca_hook_cuda_aware.rs"));
+pub static FALLBACK: &[u8] = include!(concat!(env!("OUT_DIR"), "/ompi_cuda_aware_fallback.rs"));
+
+/// The plugin looks for it in its own folder. Open MPI ignores names that do not begin with `mca_`.
+pub const FALLBACK_NAME: &str = "libompi_cuda_aware_fallback.so";
 
 /// Under the second name the same library loads earlier, in time to silence Open MPI 5's load errors.
 /// That is a hard link, so that a process maps one copy. A symbolic link could be left dangling,

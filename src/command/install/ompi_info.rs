@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::job::output::Output;
-use crate::job::protocol::COMPONENT_PATH;
 use crate::open_mpi::OpenMpi;
+use crate::protocol::COMPONENT_PATH;
 
 pub struct OmpiInfo(PathBuf);
 

@@ -4,8 +4,6 @@
 
 mod mpirun;
 pub mod output;
-pub mod patience;
-pub mod protocol;
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
@@ -17,18 +15,18 @@ use std::process::Child;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use mca_hook_cuda_aware::decide::Finding;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::net::sockopt::socket_peercred;
 use rustix::process::{Pid, Signal, geteuid, kill_process, kill_process_group};
+use verdict::Finding;
 
-use crate::cli::Application;
 use crate::failure::Unfinished;
+use crate::hang_timer::HangTimer;
 use crate::interrupt;
 use crate::open_mpi::OpenMpi;
+use crate::protocol::Application;
+use crate::protocol::{Event, Order, Task};
 use output::Output;
-use patience::Patience;
-use protocol::{Event, Order, Task};
 
 const TICK: Duration = Duration::from_millis(50);
 
@@ -110,7 +108,7 @@ impl Job {
 
     /// Waits for the next thing to happen, for at most `limit` of the ranks' own time.
     pub fn next(&mut self, limit: Duration) -> Result<News> {
-        let mut patience = Patience::start();
+        let mut timer = HangTimer::start();
         let mut looked = Instant::now();
         self.output.note_progress();
         loop {
@@ -128,7 +126,7 @@ impl Job {
                 looked = Instant::now();
                 let starting = (!self.past_init).then(|| Pid::from_child(&self.mpirun));
                 let processes = self.ranks.iter().map(|rank| rank.pid).chain(starting);
-                if self.output.is_looping() || patience.exhausted(limit, processes) {
+                if self.output.is_looping() || timer.exhausted(limit, processes) {
                     return Ok(News::Hung);
                 }
             }
@@ -262,7 +260,7 @@ impl Job {
     }
 
     fn ends_within(&mut self, limit: Duration) -> bool {
-        let (mut patience, mpirun) = (Patience::start(), Pid::from_child(&self.mpirun));
+        let (mut timer, mpirun) = (HangTimer::start(), Pid::from_child(&self.mpirun));
         loop {
             let ended = !matches!(self.mpirun.try_wait(), Ok(None));
             // With the pipe closed there is nothing to wake us when mpirun exits.
@@ -273,7 +271,7 @@ impl Job {
             };
             let heard = self.listen(timeout).unwrap_or(false);
             let processes = self.ranks.iter().map(|rank| rank.pid).chain([mpirun]);
-            if (ended && !heard) || patience.exhausted(limit, processes) {
+            if (ended && !heard) || timer.exhausted(limit, processes) {
                 return ended;
             }
         }

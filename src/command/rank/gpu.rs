@@ -6,7 +6,7 @@ use std::ptr;
 
 use anyhow::{Context, Result, ensure};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
-use mca_hook_cuda_aware::observe::cuda::LIBRARY;
+use observe::driver::LIBRARY;
 
 use super::functions::functions;
 use crate::launcher;

@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::Result;
 use signal_hook::low_level::exit;
 
-use crate::job::protocol::{Event, Order};
+use crate::protocol::{Event, Order};
 
 static LINK: OnceLock<UnixStream> = OnceLock::new();
 

@@ -5,19 +5,19 @@ mod functions;
 pub mod gpu;
 pub mod link;
 pub mod mpi;
+pub mod transfer;
 
 use std::cell::OnceCell;
 use std::path::Path;
 
 use anyhow::Result;
-use mca_hook_cuda_aware::decide::{Finding, decide};
-use mca_hook_cuda_aware::observe::{self, Stage};
+use observe::Stage;
 use rustix::process::{Resource, Rlimit, setrlimit};
+use verdict::{Finding, decide};
 
-use crate::cli::{Application, ContextTime};
-use crate::job::protocol::{COMPONENT_PATH, Event, Order, Task};
-use crate::survey::Observation;
-use crate::transfer;
+use crate::protocol::Observation;
+use crate::protocol::{Application, ContextTime};
+use crate::protocol::{COMPONENT_PATH, Event, Order, Task};
 use gpu::Gpu;
 use mpi::Mpi;
 

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::functions::{functions, symbol};
-use crate::cli::ThreadLevel;
+use crate::protocol::ThreadLevel;
 
 pub type Handle = *mut c_void;
 type In = *const i32;
@@ -279,6 +279,25 @@ impl Mpi {
             .map(parse)
             .collect::<Result<_, _>>()
             .context("the ranks run different versions of ompi-cuda-info")
+    }
+
+    /// Gives each rank its entry of rank 0's `values`.
+    pub fn scatter(&self, values: &[i32]) -> Result<i32> {
+        let mut own = 0;
+        call!(
+            self,
+            MPI_Scatter(
+                values.as_ptr(),
+                1,
+                self.int,
+                &mut own,
+                1,
+                self.int,
+                0,
+                self.world
+            )
+        );
+        Ok(own)
     }
 
     /// Whether `flag` is true on any rank.

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mca_hook_cuda_aware::decide::{Answer, Class, Finding};
-use mca_hook_cuda_aware::facts::{Driver, DriverState};
+use facts::{Driver, DriverState};
 use serde::Serialize;
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
+use verdict::{Answer, Class, Finding};
 
 use super::cuda_version;
 use crate::survey::Survey;
@@ -43,7 +43,7 @@ pub fn report(survey: &Survey, verbose: bool) -> Value {
         "operations": verdict.operations,
         "pml": verdict.pml,
         "path": verdict.path,
-        "contest": verdict.contest,
+        "contest": verdict.pml_selection,
         "findings": verdict.findings,
         "mpix_query_cuda_support": survey.observation.claim,
         "open_mpi": {

@@ -4,7 +4,7 @@ pub mod json;
 pub mod text;
 
 use anyhow::Result;
-use mca_hook_cuda_aware::decide::Answer;
+use verdict::Answer;
 
 use crate::cli::Format;
 use crate::survey::Survey;

@@ -1,8 +1,8 @@
 //! The report for people. What to type comes last, where the eye lands.
 
-use mca_hook_cuda_aware::decide::{Answer, Class, Contestant, Finding, Severity, Verdict};
-use mca_hook_cuda_aware::facts::{Driver, DriverState, Facts};
-use mca_hook_cuda_aware::render::{self, Summary, printable};
+use facts::{Driver, DriverState, Facts};
+use verdict::render::{self, Summary, printable};
+use verdict::{Answer, Class, Finding, PmlResult, Severity, Verdict};
 
 use super::cuda_version;
 use crate::survey::Survey;
@@ -109,7 +109,7 @@ fn operations(verdict: &Verdict) -> String {
 
 fn setup(survey: &Survey, verbose: bool) -> String {
     let (verdict, facts) = (&survey.verdict, &survey.observation.facts);
-    let mut text = row("path", &verdict.path) + &contest(&verdict.contest, verbose);
+    let mut text = row("path", &verdict.path) + &contest(&verdict.pml_selection, verbose);
     let version = facts
         .version
         .map_or("unknown".into(), |version| version.to_string());
@@ -154,13 +154,13 @@ fn row(label: &str, value: &str) -> String {
 }
 
 /// Those that made no bid, other than ucx, are detail.
-fn contest(contest: &[Contestant], verbose: bool) -> String {
+fn contest(contest: &[PmlResult], verbose: bool) -> String {
     let shown: Vec<_> = contest
         .iter()
         .filter(|pml| verbose || pml.priority.is_some() || pml.name == "ucx")
         .collect();
     let width = shown.iter().map(|pml| pml.name.len()).max().unwrap_or(0);
-    let line = |(place, pml): (usize, &&Contestant)| {
+    let line = |(place, pml): (usize, &&PmlResult)| {
         let priority = pml
             .priority
             .map_or("no bid".into(), |priority| format!("priority {priority}"));

@@ -7,17 +7,16 @@ use std::time::Duration;
 use std::{env, iter, thread};
 
 use anyhow::{Result, ensure};
-use mca_hook_cuda_aware::decide::{Finding, Severity};
-use mca_hook_cuda_aware::observe;
 use rustix::process::getpid;
+use verdict::{Finding, Severity};
 
-use super::{Member, Observation, Survey};
+use super::{Member, Survey};
 use crate::cli::Cli;
 use crate::failure::{self, Unfinished};
-use crate::job::patience::Patience;
+use crate::hang_timer::HangTimer;
 use crate::launcher::{self, Place};
+use crate::protocol::Observation;
 use crate::rank::Rank;
-use crate::rank::mpi::call;
 use crate::{open_mpi, report};
 
 /// What each rank adds to the time that a job may take to start.
@@ -86,20 +85,7 @@ impl Joined {
             .iter()
             .map(|member| seen.insert(&member.brief).into())
             .collect();
-        let mut is_first = 0;
-        call!(
-            mpi,
-            MPI_Scatter(
-                firsts.as_ptr(),
-                1,
-                mpi.int,
-                &mut is_first,
-                1,
-                mpi.int,
-                0,
-                mpi.world
-            )
-        );
+        let is_first = mpi.scatter(&firsts)?;
         let samples: Vec<Option<Observation>> =
             mpi.gather(&(is_first == 1).then(|| observation.clone()))?;
         (mpi.rank == 0)
@@ -121,8 +107,8 @@ fn watchdog(cli: &'static Cli, place: Place) -> Sender<Option<Vec<Finding>>> {
     let limit = cli.timeout + TIME_PER_RANK * place.size.unwrap_or(0).unsigned_abs();
     let (sender, news) = mpsc::channel::<Option<Vec<Finding>>>();
     thread::spawn(move || {
-        let (mut patience, mut problems) = (Patience::start(), None);
-        while !patience.exhausted(limit, iter::once(getpid())) {
+        let (mut timer, mut problems) = (HangTimer::start(), None);
+        while !timer.exhausted(limit, iter::once(getpid())) {
             match news.recv_timeout(Duration::from_millis(200)) {
                 Ok(Some(seen)) => problems = Some(seen),
                 Err(RecvTimeoutError::Timeout) => {}

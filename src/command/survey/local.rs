@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::Survey;
 use crate::cli::Cli;
-use crate::job::protocol::{Event, Task};
 use crate::job::{Job, Launch, News};
 use crate::open_mpi::OpenMpi;
+use crate::protocol::{Event, Task};
 
 pub fn survey(cli: &Cli) -> Result<Survey> {
     let open_mpi = OpenMpi::find_for_job(cli.prefix.as_deref())?;

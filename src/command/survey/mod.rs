@@ -8,17 +8,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use mca_hook_cuda_aware::decide::{Answer, Class, Verdict, decide};
-use mca_hook_cuda_aware::facts::Facts;
-use mca_hook_cuda_aware::render::brief;
 use serde::{Deserialize, Serialize};
+use verdict::render::brief;
+use verdict::{Answer, Class, Verdict, decide};
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Observation {
-    pub facts: Facts,
-    /// What `MPIX_Query_cuda_support()` returned.
-    pub claim: Option<bool>,
-}
+use crate::protocol::Observation;
 
 /// The little that is needed from every rank of a large job.
 #[derive(Serialize, Deserialize)]
@@ -93,7 +87,7 @@ impl Survey {
             );
         }
         // Open MPI's own order is that of its folder on disk.
-        verdict.contest.sort_by_key(|pml| {
+        verdict.pml_selection.sort_by_key(|pml| {
             (
                 pml.lost_because.is_some(),
                 Reverse(pml.priority),

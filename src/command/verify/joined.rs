@@ -13,21 +13,21 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use mca_hook_cuda_aware::decide::Class;
-use mca_hook_cuda_aware::observe;
 use rustix::process::getpid;
+use verdict::Class;
 
 use super::record::{Flow, Record};
 use super::tally::Measured;
-use crate::cli::{Cli, VerifyOptions};
+use crate::cli::Cli;
+use crate::hang_timer::HangTimer;
 use crate::job::output::Output;
-use crate::job::patience::Patience;
-use crate::job::protocol::Event;
 use crate::launcher::Place;
+use crate::protocol::Event;
+use crate::rank::transfer::checks::CHECKS;
+use crate::rank::transfer::{self, RANKS};
 use crate::rank::{Rank, link};
 use crate::survey::joined::Joined;
-use crate::transfer::checks::CHECKS;
-use crate::transfer::{self, RANKS};
+use crate::verify::options::VerifyOptions;
 
 /// The first transfers between hosts set up connections, and only one hang can be waited for.
 const PATIENCE_FACTOR: u32 = 3;
@@ -59,7 +59,7 @@ pub fn run(cli: &'static Cli, options: &VerifyOptions, place: Place) -> Result<u
     let (speaker, listener) = UnixStream::pair()?;
     link::attach(
         (place.rank == 0).then_some(speaker),
-        Patience::longest(limit) * 2,
+        HangTimer::longest(limit) * 2,
     );
     let has_gpu = joined.rank.gpu()?.is_some();
     if !has_gpu {
@@ -132,7 +132,7 @@ fn listen(
     let _ = stream.set_read_timeout(Some(Duration::from_millis(10)));
     let _ = printed.set_nonblocking(true);
     let (mut reader, mut line) = (BufReader::new(stream), String::new());
-    let (mut patience, mut output) = (Patience::start(), Output::default());
+    let (mut timer, mut output) = (HangTimer::start(), Output::default());
     let finished = loop {
         if reader.read_line(&mut line).is_err() {
             let mut bytes = Vec::new();
@@ -140,13 +140,13 @@ fn listen(
                 .take(1 << 20)
                 .read_to_end(&mut bytes);
             output.push(&bytes);
-            if output.is_looping() || patience.exhausted(limit, iter::once(getpid())) {
+            if output.is_looping() || timer.exhausted(limit, iter::once(getpid())) {
                 record.fail_current("hung, or crashed on another rank");
                 break false;
             }
             continue;
         }
-        patience = Patience::start();
+        timer = HangTimer::start();
         output.note_progress();
         match serde_json::from_str(&std::mem::take(&mut line)).map(|event| record.hear(0, event)) {
             Ok(Flow::Continue) => {}

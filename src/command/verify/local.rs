@@ -4,15 +4,16 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use mca_hook_cuda_aware::decide::Class;
+use verdict::Class;
 
 use super::record::{Flow, Record};
 use super::tally::Measured;
-use crate::cli::{Cli, VerifyOptions};
-use crate::job::protocol::Task;
+use crate::cli::Cli;
 use crate::job::{Job, Launch, News};
 use crate::open_mpi::OpenMpi;
+use crate::protocol::Task;
 use crate::survey::Survey;
+use crate::verify::options::VerifyOptions;
 use crate::{interrupt, terminal};
 
 struct Limits {

@@ -2,6 +2,7 @@
 
 mod joined;
 mod local;
+pub mod options;
 mod record;
 mod tally;
 mod text;
@@ -9,12 +10,13 @@ mod text;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use mca_hook_cuda_aware::decide::{Answer, Class};
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
+use verdict::{Answer, Class};
 
-use crate::cli::{Cli, Format, VerifyOptions};
+use crate::cli::{Cli, Format};
 use crate::survey::Survey;
+use crate::verify::options::VerifyOptions;
 use crate::{launcher, report, terminal};
 use record::Record;
 

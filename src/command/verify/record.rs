@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::tally::{ABSENT, Measured, Tally};
-use crate::job::protocol::Event;
-use crate::survey::Observation;
+use crate::protocol::Bandwidth;
+use crate::protocol::Event;
+use crate::protocol::Observation;
+use crate::rank::transfer::checks::CHECKS;
 use crate::terminal::Progress;
-use crate::transfer::bandwidth::Bandwidth;
-use crate::transfer::checks::CHECKS;
 
 /// A check and its block size in bytes. Later steps compare greater.
 type Step = (usize, usize);

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use mca_hook_cuda_aware::decide::{Answer, Class};
 use serde::Serialize;
+use verdict::{Answer, Class};
 
-use crate::transfer::checks::CHECKS;
+use crate::rank::transfer::checks::CHECKS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]

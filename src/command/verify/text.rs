@@ -1,15 +1,15 @@
 //! The results of `verify` for people.
 
-use mca_hook_cuda_aware::decide::{Answer, Class};
-use mca_hook_cuda_aware::render::printable;
 use strum::IntoEnumIterator;
+use verdict::render::printable;
+use verdict::{Answer, Class};
 
 use super::record::Record;
 use super::tally::{Measured, Outcome};
+use crate::protocol::{BANDWIDTH_BYTES, Bandwidth, LATENCY_BYTES, Speed};
 use crate::report::text::{finding, groups, join, open_mpi_name, verdict_line};
 use crate::survey::Survey;
 use crate::terminal::{BOLD, colour, wrap};
-use crate::transfer::bandwidth::{BANDWIDTH_BYTES, Bandwidth, LATENCY_BYTES, Speed};
 
 pub fn report(survey: &Survey, record: &Record, support: Answer, verbose: bool) -> String {
     let name = open_mpi_name(&survey.observation.facts);

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::support::command;
+use support::command;
 
 fn run(arguments: &[&str]) -> (i32, String) {
     let output = Command::new(command())
@@ -65,7 +65,7 @@ fn an_unknown_code_points_to_the_list() {
 
 #[test]
 fn the_manual_names_every_option_in_the_help() {
-    let manual = std::fs::read_to_string(crate::support::root().join("docs/command.md")).unwrap();
+    let manual = std::fs::read_to_string(support::root().join("docs/command.md")).unwrap();
     insta::assert_snapshot!("help", run(&["-h"]).1);
     for subcommand in ["verify", "install"] {
         for option in run(&[subcommand, "-h"])

@@ -1,7 +1,7 @@
 //! `ompi-cuda-info env`.
 
 use super::{HEALTHY, assert_refused};
-use crate::support::{CONDA_4, CONDA_5, Job};
+use support::{CONDA_4, CONDA_5, Job};
 
 const SHOW: &str = r#"eval "$(ompi-cuda-info env)" && env | grep -E '^(JULIA|MPI4JAX|TPETRA|PETSC|GMX)' | LC_ALL=C sort"#;
 

@@ -5,7 +5,7 @@ use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::PathBuf;
 
 use super::{HEALTHY, assert_refused, write_script};
-use crate::support::{CONDA_4, CONDA_5, DEBIAN, Job};
+use support::{CONDA_4, CONDA_5, DEBIAN, Job};
 
 const NAMES: [&str; 2] = ["mca_hook_cuda_aware.so", "mca_reachable_cuda_aware.so"];
 

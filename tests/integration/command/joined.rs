@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{HEALTHY, portable};
-use crate::support::{Build, CONDA_4, CONDA_5, DEBIAN, Job};
+use support::{Build, CONDA_4, CONDA_5, DEBIAN, Job};
 
 const MPIRUN: &str = "mpirun --allow-run-as-root --oversubscribe --bind-to none";
 
@@ -130,7 +130,7 @@ fn a_hang_in_mpi_init_and_a_missing_library_are_each_named_once() {
 
 #[test]
 fn where_one_rank_makes_mpi_init_hang_it_is_the_one_to_speak() {
-    let Some(job) = Job::new(crate::support::CONDA_5, HEALTHY) else {
+    let Some(job) = Job::new(support::CONDA_5, HEALTHY) else {
         return;
     };
     let script =

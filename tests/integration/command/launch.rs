@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use super::{HEALTHY, LEFTOVERS, assert_refused, sabotaged, write_script};
-use crate::support::{Build, CONDA_4, CONDA_5, DEBIAN, Job};
+use support::{Build, CONDA_4, CONDA_5, DEBIAN, Job};
 
 #[test]
 fn with_no_open_mpi_it_says_so_also_in_json() {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::portable;
-use crate::support::{CONDA_4, Job, root};
+use support::{CONDA_4, Job, root};
 
 /// The lines of a page's shell blocks that use the product, rather than build or test it.
 fn command_lines(page: &str) -> Vec<&str> {

@@ -13,7 +13,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::support::{CONDA_4, Job, Output};
+use support::{CONDA_4, Job, Output};
 
 /// A working setup on the build that starts fastest.
 const HEALTHY: &str = "+no-plugin opal_cuda_support=1";

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{HEALTHY, portable};
-use crate::support::{CONDA_4, CONDA_5, DEBIAN, Job};
+use support::{CONDA_4, CONDA_5, DEBIAN, Job};
 
 fn codes(job: &Job, options: &[&str]) -> Vec<String> {
     let report = job.command(&[&["--json"], options].concat()).json();
@@ -66,7 +66,7 @@ fn the_json_has_the_documented_keys_whether_or_not_a_job_ran() {
     };
     let output = job.command(&["--json"]);
     insta::assert_snapshot!("json", portable(&job, &output));
-    let manual = std::fs::read_to_string(crate::support::root().join("docs/command.md")).unwrap();
+    let manual = std::fs::read_to_string(support::root().join("docs/command.md")).unwrap();
     for subcommand in [&[][..], &["verify"]] {
         let keys = |options: &[&str]| {
             let report = job.command(&[subcommand, options].concat()).json();

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{HEALTHY, LEFTOVERS, portable, sabotaged};
-use crate::support::{CONDA_4, CONDA_5, DEBIAN, Job};
+use support::{CONDA_4, CONDA_5, DEBIAN, Job};
 
 fn check<'a>(report: &'a Value, name: &str) -> &'a Value {
     report["checks"]

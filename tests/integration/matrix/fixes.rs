@@ -1,9 +1,9 @@
 //! One round of the fixes that the report advises must be enough.
 
-use mca_hook_cuda_aware::decide::{Class, Code, Finding, Severity};
+use verdict::{Class, Code, Finding, Severity};
 
-use super::Transfers;
-use crate::support::Job;
+use support::Job;
+use support::Transfers;
 
 /// The findings that can have settings as their fix.
 pub const BY_SETTINGS: &[Code] = &[
@@ -28,6 +28,9 @@ pub const BY_SETTINGS: &[Code] = &[
     Code::CollOffloaded,
     Code::StagedThroughHost,
     Code::RmaUnsupported,
+    Code::SmcudaIncomplete,
+    Code::OfiBuiltWithoutCuda,
+    Code::UccWithoutCuda,
 ];
 
 /// Applies every fix at once and transfers again. Returns the findings whose fixes that proved.

@@ -2,19 +2,18 @@
 
 mod fixes;
 mod table;
-mod transfers;
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 use std::{env, thread};
 
-use mca_hook_cuda_aware::decide::{Answer, Class, Code};
 use strum::IntoEnumIterator;
+use verdict::{Answer, Class, Code};
 
-use crate::support::{Job, Probe, say};
+use support::Transfers;
+use support::{Job, Probe, say};
 use table::Row;
-use transfers::Transfers;
 
 /// A job spends most of its start-up waiting, in UCX and in `mpirun`.
 const JOBS_PER_CORE: usize = 3;
@@ -23,7 +22,7 @@ const MOST_JOBS: usize = 12;
 
 #[test]
 fn verdicts_match_real_transfers_and_fixes_work() {
-    let rows = ["common.txt", "unusual.txt"]
+    let rows = ["common.txt", "gpu.txt", "transports.txt", "unusual.txt"]
         .into_iter()
         .flat_map(table::read)
         .collect();

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::fs;
 
-use mca_hook_cuda_aware::decide::{Answer, Class};
 use strum::{EnumCount, IntoEnumIterator};
+use verdict::{Answer, Class};
 
-use crate::support::root;
+use support::root;
 
 pub struct Row {
     pub build: String,

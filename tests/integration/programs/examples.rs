@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::{BLIND_UCX, WORKING};
-use crate::support::{CONDA_4, CONDA_5, Job, Output, root, skip};
+use support::{CONDA_4, CONDA_5, Job, Output, root, skip};
 
 fn example(file: &str) -> String {
     let path = root().join("docs/examples").join(file);

@@ -5,7 +5,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::{BLIND_UCX, WORKING, mpich, run};
-use crate::support::{Build, CONDA_4, CONDA_5, DEBIAN, Job, Output};
+use support::{Build, CONDA_4, CONDA_5, DEBIAN, Job, Output};
 
 /// In the order of the header's enum.
 const CLASSES: [&str; 9] = [

@@ -8,7 +8,7 @@ mod slurm;
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::support::{root, skip};
+use support::{root, skip};
 
 const WORKING: &str = "opal_cuda_support=1";
 /// `MPIX_Query_cuda_support()` says yes, and sends crash.

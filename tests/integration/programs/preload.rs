@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::{BLIND_UCX, WORKING, mpich, run};
-use crate::support::{CONDA_4, CONDA_5, DEBIAN, Job};
+use support::{CONDA_4, CONDA_5, DEBIAN, Job};
 
 /// Puts the preload library in the job's home folder, and in its environment.
 fn preload(job: &mut Job) {

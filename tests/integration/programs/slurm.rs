@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
 use super::{BLIND_UCX, WORKING};
-use crate::support::{CONDA_4, Job, Output, root};
+use support::{CONDA_4, Job, Output, root};
 
 /// MPI works, and the verdict on reductions is unknown.
 const CANNOT_TELL: &str = "opal_cuda_support=1 coll_tuned_priority=78";

@@ -1,0 +1,72 @@
+//! What the command and its ranks say to each other, as one JSON value a line.
+
+use std::ffi::OsString;
+
+use serde::{Deserialize, Serialize};
+use verdict::Finding;
+
+use crate::protocol::Application;
+use crate::protocol::Bandwidth;
+use crate::protocol::Observation;
+
+pub const COMPONENT_PATH: &str = "OMPI_MCA_mca_base_component_path";
+
+/// Sent to each rank when it connects.
+#[derive(Serialize, Deserialize)]
+pub struct Order {
+    pub library: OsString,
+    pub application: Application,
+    pub task: Task,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    /// Only send [`COMPONENT_PATH`] if it is set, and start no MPI.
+    ComponentPath,
+    /// Only send the observation.
+    Observe,
+    /// Run these entries of the table of checks, with files in `scratch`.
+    Verify {
+        checks: Vec<usize>,
+        scratch: OsString,
+    },
+    /// Time transfers; those straight from the device only if `direct`.
+    Bandwidth { direct: bool },
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    /// The rank cannot do its task at all.
+    Refused(String),
+    ComponentPath(OsString),
+    /// A PML has won, and these are the problems so far. `MPI_Init` may never return.
+    Selected(Vec<Finding>),
+    /// What the rank has seen of its MPI. A later one is more complete.
+    Observed(Box<Observation>),
+    /// The same, when `MPI_Init` is about to abort.
+    Aborting(Box<Observation>),
+    /// MPI is up, but there is no device memory to try it on.
+    NoDevice(String),
+    /// The rank starts a check with blocks of this size.
+    Trying {
+        check: usize,
+        bytes: usize,
+    },
+    /// The rank's current check has failed.
+    Failed(String),
+    /// It has failed with an error, after which the rank cannot go on.
+    Errored(String),
+    /// The library lacks the call of the rank's current check.
+    Absent,
+    /// Host code has read or written the device buffer in the rank's current check.
+    Touched,
+    /// Every rank has passed this check at every size.
+    Passed(usize),
+    /// The rank starts one of the timings.
+    Timing,
+    Timed(Bandwidth),
+    /// The rank has ended on this signal.
+    Crashed(i32),
+    /// The rank has finished its task.
+    Done,
+}

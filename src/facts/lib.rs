@@ -1,0 +1,19 @@
+//! What was seen in one process, as plain values.
+
+#![forbid(unsafe_code)]
+
+mod gpu;
+mod list;
+mod process;
+mod quirk;
+mod setting;
+mod transport;
+mod version;
+
+pub use gpu::*;
+pub use list::*;
+pub use process::*;
+pub use quirk::*;
+pub use setting::*;
+pub use transport::*;
+pub use version::*;

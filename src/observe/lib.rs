@@ -1,0 +1,19 @@
+//! Reads the running process.
+//!
+//! Nothing in this layer but [`investigate`] loads a library, initialises CUDA, creates a
+//! context, starts a thread or waits for another rank.
+
+pub mod driver;
+mod gather;
+mod investigate;
+mod nodes;
+mod origins;
+pub mod selection;
+mod standalone;
+mod transport;
+mod ucx;
+mod ucx_settings;
+
+pub use gather::gather;
+pub use investigate::investigate;
+pub use standalone::{Stage, watch};

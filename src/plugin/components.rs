@@ -1,0 +1,131 @@
+//! The components that Open MPI loads. Each entry point is a guard around a step of `run`.
+
+use crate::run;
+use observe::selection;
+use ompi::abi::*;
+use ompi::guard::guarded;
+use std::ffi::{c_char, c_int};
+use std::ptr::null_mut;
+
+// With the unwinder linked in, we need no libgcc_s. Loading the system's would put it in the place
+// of a newer one that the program loads later, and lengthen every symbol lookup in the process.
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
+unsafe extern "C" {}
+
+/// Lets a C struct with raw pointers be a static.
+#[repr(transparent)]
+pub struct Exported<T>(T);
+
+// SAFETY: the pointers are null, and nobody writes to a component.
+unsafe impl<T> Sync for Exported<T> {}
+
+#[unsafe(export_name = "mca_hook_cuda_aware_component")]
+pub static HOOK: Exported<oca_hook_component> = Exported(oca_hook_component {
+    base: component(
+        "ompi",
+        "hook",
+        [1, 0, 0],
+        Some(register),
+        Some(open),
+        Some(close),
+    ),
+    before_init: [null_mut(); _],
+    init_bottom: Some(init_bottom),
+    init_error: Some(selection::init_error),
+    finalize: [null_mut(); _],
+});
+
+/// The same library under a second name. This framework opens before 5.0 loads accelerator/cuda,
+/// which is too early for any hook.
+#[unsafe(export_name = "mca_reachable_cuda_aware_component")]
+pub static REACHABLE: Exported<oca_component_base> = Exported(component(
+    "opal",
+    "reachable",
+    [2, 0, 0],
+    None,
+    Some(open_early),
+    None,
+));
+
+const fn component(
+    project: &str,
+    framework: &str,
+    framework_version: [c_int; 3],
+    register_params: oca_lifecycle_fn,
+    open: oca_lifecycle_fn,
+    close: oca_lifecycle_fn,
+) -> oca_component_base {
+    let id = oca_component {
+        mca_version: [2, 1, 0],
+        project: array(project),
+        project_version: [0; _],
+        framework: array(framework),
+        framework_version,
+        name: array("cuda_aware"),
+        version: [
+            number(env!("CARGO_PKG_VERSION_MAJOR")),
+            number(env!("CARGO_PKG_VERSION_MINOR")),
+            number(env!("CARGO_PKG_VERSION_PATCH")),
+        ],
+        open,
+        close,
+        query: null_mut(),
+        register_params,
+        flags: 0,
+        reserved: [0; _],
+    };
+    oca_component_base {
+        id,
+        metadata: 0,
+        metadata_reserved: [0; _],
+    }
+}
+
+const fn array<const N: usize>(text: &str) -> [c_char; N] {
+    let (mut array, mut index) = ([0; N], 0);
+    while index < text.len() {
+        array[index] = text.as_bytes()[index] as c_char;
+        index += 1;
+    }
+    array
+}
+
+const fn number(text: &str) -> c_int {
+    match c_int::from_str_radix(text, 10) {
+        Ok(number) => number,
+        Err(_) => panic!("the crate's version is numeric"),
+    }
+}
+
+/// The hook belongs to this library's own copy of the standard library, not to the program's.
+fn silence_panics() {
+    std::panic::set_hook(Box::new(|panic| tracing::error!("stepping aside: {panic}")));
+}
+
+/// Neither `register` nor `open` ever fails: a user may have named us in `hook`, and that would
+/// then stop the job.
+extern "C" fn register() -> c_int {
+    silence_panics();
+    guarded("register", run::register);
+    0
+}
+
+extern "C" fn open() -> c_int {
+    guarded("open", run::open);
+    0
+}
+
+extern "C" fn init_bottom(_: c_int, _: *mut *mut c_char, _: c_int, _: *mut c_int) {
+    guarded("init_bottom", run::finish);
+}
+
+extern "C" fn close() -> c_int {
+    guarded("close", run::close);
+    0
+}
+
+extern "C" fn open_early() -> c_int {
+    silence_panics();
+    guarded("open_early", run::open_early);
+    OCA_ERR_NOT_AVAILABLE
+}

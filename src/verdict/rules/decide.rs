@@ -1,0 +1,79 @@
+//! Turns facts into a verdict. Pure: no I/O and no foreign calls.
+
+use super::{coll, cuda_support, forwarding, gaps, gpu, p2p, rma, selection, speed};
+use crate::calls::{Coverage, Setup};
+use crate::{Answer, Class, Code, Finding, Verdict};
+use facts::Facts;
+use strum::IntoEnumIterator;
+
+/// Each layer is judged whatever the others say, so that one round of fixes covers every cause.
+pub fn decide(facts: &Facts) -> Verdict {
+    if facts.version.is_none() {
+        let message = format!(
+            "cannot vouch for the internals of {}",
+            if facts.library.is_empty() {
+                "this MPI"
+            } else {
+                &facts.library
+            }
+        );
+        return Verdict::unknown(Finding::new(Code::UnsupportedOpenMpi, message));
+    }
+    let findings = &mut Vec::new();
+    let gpu = gpu::judge(facts, findings);
+    let pml_selection = selection::judge(facts, findings);
+    let cuda_support = cuda_support::judge(facts, findings);
+    let (p2p, path) = p2p::judge(facts, cuda_support, gpu, findings);
+    let collectives = coll::judge(facts, cuda_support, p2p, findings);
+
+    // The rest says nothing new when nothing at all can work.
+    let possible = gpu.and(facts.winner.is_some().into());
+    let details = &mut Vec::new();
+    let one_sided = rma::judge(facts, cuda_support, p2p, details);
+    let io = gaps::io(facts, cuda_support, details);
+    gaps::notes(facts, cuda_support, p2p, &collectives, details);
+    if possible.and(p2p) == Answer::Yes {
+        speed::judge(facts, details);
+    } else if facts.won("ob1") && facts.cuda_support.built && !facts.cuda_support.requested {
+        speed::foresee(facts, findings, details);
+    }
+    if possible != Answer::No {
+        findings.append(details);
+    }
+    forwarding::add(facts, findings);
+    findings.sort_unstable_by_key(|finding| (finding.severity, finding.code));
+
+    let answer = |class| match class {
+        Class::P2p => p2p,
+        Class::Datatype => p2p.and(cuda_support),
+        Class::Coll => collectives.movement,
+        Class::Reduce => collectives.reduce,
+        Class::Ireduce => collectives.ireduce,
+        Class::Rma => one_sided.rma,
+        Class::Accumulate => one_sided.accumulate,
+        Class::Io => io,
+    };
+    let classes = Class::ALL.map(|class| possible.and(answer(class)));
+    let native = Coverage::new(
+        classes,
+        &Setup {
+            facts,
+            cuda_support,
+        },
+    );
+    Verdict {
+        coverage: native,
+        native,
+        operations: Class::iter()
+            .map(|class| (class, possible.and(answer(class))))
+            .collect(),
+        pml: facts.winner.clone().unwrap_or("none".into()),
+        path: if possible.and(p2p) == Answer::No {
+            "none".into()
+        } else {
+            path
+        },
+        pml_selection,
+        findings: std::mem::take(findings),
+    }
+}

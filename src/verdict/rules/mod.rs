@@ -1,0 +1,18 @@
+//! The rules that turn facts into a verdict, one file for each layer of Open MPI.
+
+mod coll;
+mod cuda_support;
+mod decide;
+mod forwarding;
+mod gaps;
+mod gpu;
+mod p2p;
+mod rma;
+mod selection;
+mod speed;
+#[cfg(test)]
+mod tests;
+mod ucx;
+
+pub use decide::decide;
+pub use gpu::{device_is_visible, missing_driver};

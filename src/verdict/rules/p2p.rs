@@ -1,0 +1,199 @@
+//! Does the winning PML move a contiguous device buffer, and by which path?
+
+use super::{speed, ucx};
+use crate::{Answer, Class, Code, Finding, Severity};
+use facts::{Btl, Facts, Mtl, Quirk};
+use strum::IntoEnumIterator;
+
+pub(super) const SHARED_MEMORY: [&str; 3] = ["smcuda", "sm", "vader"];
+
+/// From 5 on, each BTL must look out for device memory itself, and these do.
+const DEVICE_SAFE_BTLS: [&str; 6] = ["self", "sm", "smcuda", "tcp", "usnic", "ofi"];
+
+/// libfabric providers that take an undeclared pointer for host memory.
+const BLIND_PROVIDERS: [&str; 9] = [
+    "efa", "verbs", "tcp", "net", "sockets", "udp", "shm", "ofi_rxm", "ofi_rxd",
+];
+
+pub(super) fn judge(
+    facts: &Facts,
+    cuda_support: Answer,
+    gpu: Answer,
+    findings: &mut Vec<Finding>,
+) -> (Answer, String) {
+    let Some(pml) = facts.winner.as_deref() else {
+        return (Answer::No, String::new());
+    };
+    let (answer, carriers) = match (pml, &facts.mtl) {
+        ("ob1", _) => ob1(facts, cuda_support, findings),
+        ("ucx", _) => {
+            ucx::explain(facts, gpu, findings);
+            let present =
+                |name: &&str| facts.ucx_context().is_some_and(|context| context.has(name));
+            (
+                ucx::sees_cuda(facts),
+                ["cuda_copy", "cuda_ipc", "gdr_copy"]
+                    .into_iter()
+                    .filter(present)
+                    .collect(),
+            )
+        }
+        ("cm", Some(mtl)) => (
+            cm(facts, mtl, cuda_support, findings),
+            vec![mtl.name.as_str()],
+        ),
+        _ => {
+            findings.push(Finding::new(
+                Code::PmlUnknown,
+                format!("nothing is known of how pml/{pml} treats device memory"),
+            ));
+            (Answer::Unknown, Vec::new())
+        }
+    };
+    (
+        answer,
+        if carriers.is_empty() {
+            pml.into()
+        } else {
+            format!("{pml}/{}", carriers.join(","))
+        },
+    )
+}
+
+/// The BTLs that reach ranks on this host, or on other hosts: of those that can, the most exclusive.
+pub(super) fn carriers(facts: &Facts, local: bool) -> Vec<&str> {
+    let needed = if local {
+        facts.job.shares_host()
+    } else {
+        facts.job.spans_hosts()
+    };
+    let reaches = |btl: &&Btl| {
+        needed
+            && btl.sends
+            && btl.name != "self"
+            && (local || !SHARED_MEMORY.contains(&btl.name.as_str()))
+    };
+    let best = facts
+        .btls
+        .iter()
+        .filter(reaches)
+        .map(|btl| btl.exclusivity)
+        .max();
+    facts
+        .btls
+        .iter()
+        .filter(reaches)
+        .filter(|btl| Some(btl.exclusivity) == best)
+        .map(|btl| btl.name.as_str())
+        .collect()
+}
+
+fn ob1<'a>(
+    facts: &'a Facts,
+    cuda_support: Answer,
+    findings: &mut Vec<Finding>,
+) -> (Answer, Vec<&'a str>) {
+    let list = facts.setting("btl");
+    let local = carriers(facts, true);
+    if facts.job.shares_host()
+        && local.is_empty()
+        && list.list().admits("smcuda")
+        && let Some(mut finding) = speed::without_context(
+            facts,
+            &format!("{list} leaves no other path between these ranks"),
+        )
+    {
+        (finding.severity, finding.affects) = (Severity::Error, Class::iter().collect());
+        findings.push(finding.because(&list));
+        return (Answer::No, Vec::new());
+    }
+    let mut used = [local, carriers(facts, false)].concat();
+    used.dedup();
+    if used.is_empty() {
+        used.push("self");
+    }
+    let Some(doubtful) = used
+        .iter()
+        .find(|name| facts.has(Quirk::AcceleratorFramework) && !DEVICE_SAFE_BTLS.contains(name))
+    else {
+        return (cuda_support, used);
+    };
+    let mut finding = Finding::new(
+        Code::BtlIgnoresDeviceMemory,
+        format!("btl/{doubtful} carries messages, and does not check for device memory"),
+    )
+    .because(&list);
+    // btl/uct crashes for certain; of the others we know only that they do not check.
+    let mut answer = Answer::Unknown;
+    if *doubtful == "uct" {
+        (answer, finding.severity) = (Answer::No, Severity::Error);
+    }
+    let replaceable = facts.btl("tcp").is_some();
+    findings.push(if replaceable {
+        finding.set(&list, list.list().excluding(doubtful))
+    } else {
+        finding
+    });
+    (cuda_support.and(answer), used)
+}
+
+fn cm(facts: &Facts, mtl: &Mtl, cuda_support: Answer, findings: &mut Vec<Finding>) -> Answer {
+    // From 5 on, cm declares a device buffer to the provider or stages it, if it has looked at it.
+    let stages = facts.has(Quirk::AcceleratorFramework) && !mtl.unclassified;
+    if stages && cuda_support == Answer::Yes {
+        return Answer::Yes;
+    }
+    let switch = facts.setting("PSM2_CUDA");
+    if mtl.name == "psm2" && switch.flag() != Some(true) {
+        findings.push(
+            Finding::new(
+                Code::Psm2CudaOff,
+                "PSM2_CUDA is not 1, so libpsm2 takes every pointer for host memory",
+            )
+            .because(&switch),
+        );
+        return Answer::No;
+    }
+    if mtl.name == "ofi" && provider_is_blind(facts, mtl) {
+        if !stages {
+            findings.push(ofi_without_device_support(facts));
+        }
+        return Answer::No;
+    }
+    findings.push(Finding::new(
+        Code::MtlUndetermined,
+        format!(
+            "mtl/{} hands device pointers to its library, which may or may not cope",
+            mtl.name
+        ),
+    ));
+    Answer::Unknown
+}
+
+fn provider_is_blind(facts: &Facts, mtl: &Mtl) -> bool {
+    let only_blind = |name: &str| {
+        let setting = facts.setting(name);
+        let list = setting.list();
+        let mut layers = list.names.iter().flat_map(|provider| provider.split(';'));
+        !list.negated
+            && !list.names.is_empty()
+            && layers.all(|layer| {
+                BLIND_PROVIDERS
+                    .iter()
+                    .any(|blind| blind.eq_ignore_ascii_case(layer.trim()))
+            })
+    };
+    !mtl.unclassified
+        && (mtl.efa || only_blind("mtl_ofi_provider_include") || only_blind("FI_PROVIDER"))
+}
+
+fn ofi_without_device_support(facts: &Facts) -> Finding {
+    let finding = Finding::new(
+        Code::OfiNoDeviceSupport,
+        "mtl/ofi of Open MPI 4 hands device pointers to a provider that takes them for host memory",
+    );
+    match facts.cuda_support.built {
+        true => finding.set(&facts.setting("pml"), "ob1"),
+        false => finding,
+    }
+}

@@ -1,0 +1,185 @@
+//! One-sided calls. The component is chosen for each window, so we foresee the bids for a window
+//! made by `MPI_Win_create` over device memory.
+
+use super::ucx;
+use crate::{Answer, Code, Finding};
+use facts::{Component, Facts, Quirk, UcxMatch};
+use std::cmp::Reverse;
+
+/// Constants in Open MPI: osc/pt2pt's bid, and osc/ucx's without a listed device.
+const PT2PT_PRIORITY: i32 = 10;
+const DEMOTED_UCX_PRIORITY: i32 = 9;
+
+pub(super) struct OneSided {
+    pub rma: Answer,
+    pub accumulate: Answer,
+}
+
+struct Bid<'a> {
+    name: &'a str,
+    priority: i32,
+    /// False where the component may decline when the time comes.
+    certain: bool,
+    rma: Answer,
+    accumulate: Answer,
+}
+
+fn bid<'a>(
+    facts: &Facts,
+    component: &'a Component,
+    cuda_support: Answer,
+    p2p: Answer,
+) -> Option<Bid<'a>> {
+    let priority = component.priority.unwrap_or(i32::MAX);
+    let fails = Bid {
+        name: &component.name,
+        priority,
+        certain: true,
+        rma: Answer::No,
+        accumulate: Answer::No,
+    };
+    let opaque = Bid {
+        rma: Answer::Unknown,
+        accumulate: Answer::Unknown,
+        certain: false,
+        ..fails
+    };
+    let modern = facts.has(Quirk::AcceleratorFramework);
+    match component.name.as_str() {
+        "sm" | "monitoring" => None,
+        // With the engine off it does not notice device memory, and takes the window.
+        "rdma" if cuda_support != Answer::Yes => {
+            let has_btl = if modern {
+                !facts.btls.is_empty()
+            } else {
+                facts.btl("vader").is_some()
+            };
+            Some(Bid {
+                certain: has_btl && cuda_support == Answer::No,
+                ..fails
+            })
+        }
+        "rdma" => (modern && facts.btls.iter().any(|btl| btl.device_rdma)).then_some(opaque),
+        "pt2pt" => Some(Bid {
+            priority: PT2PT_PRIORITY,
+            rma: cuda_support
+                .and(p2p)
+                .and((!facts.job.thread_multiple).into()),
+            ..fails
+        }),
+        // In 4.x it has settled its priority by now; from 5 on it does so at the first window.
+        "ucx" => {
+            let bid = Bid {
+                rma: ucx::one_sided(facts).and(ucx::sees_cuda(facts)),
+                ..fails
+            };
+            match facts.ucx_context().map(|context| context.matched) {
+                Some(UcxMatch::Nothing) if modern => None,
+                Some(UcxMatch::TransportOnly)
+                    if modern && !facts.setting("osc_ucx_priority").is_set() =>
+                {
+                    Some(Bid {
+                        priority: DEMOTED_UCX_PRIORITY,
+                        ..bid
+                    })
+                }
+                seen => Some(Bid {
+                    certain: seen.is_some() || !modern,
+                    ..bid
+                }),
+            }
+        }
+        _ => Some(opaque),
+    }
+}
+
+pub(super) fn judge(
+    facts: &Facts,
+    cuda_support: Answer,
+    p2p: Answer,
+    findings: &mut Vec<Finding>,
+) -> OneSided {
+    let mut bids: Vec<Bid> = facts
+        .osc
+        .iter()
+        .filter_map(|component| bid(facts, component, cuda_support, p2p))
+        .filter(|bid| bid.priority >= 0)
+        .collect();
+    bids.sort_unstable_by_key(|bid| Reverse(bid.priority));
+    let sure = bids.iter().position(|bid| bid.certain);
+    let contenders = &bids[..sure.map_or(bids.len(), |last| last + 1)];
+    let combined = |answer: fn(&Bid) -> Answer| {
+        let nobody = sure.is_none().then_some(Answer::No);
+        contenders
+            .iter()
+            .map(answer)
+            .chain(nobody)
+            .reduce(Answer::either)
+            .unwrap_or(Answer::No)
+    };
+    let result = OneSided {
+        rma: combined(|bid| bid.rma),
+        accumulate: combined(|bid| bid.accumulate),
+    };
+
+    let names = contenders
+        .iter()
+        .map(|bid| format!("osc/{}", bid.name))
+        .collect::<Vec<_>>()
+        .join(" or ");
+    match result.rma {
+        Answer::No => findings.push(unsupported(facts, contenders, &names)),
+        Answer::Unknown => findings.push(Finding::new(
+            Code::RmaUndetermined,
+            format!("a device window may go to {names}; whether that works shows only when the window is made"),
+        )),
+        Answer::Yes => {}
+    }
+    if result.accumulate == Answer::No {
+        findings.push(Finding::new(
+            Code::AccumulateUnsupported,
+            "MPI_Accumulate does its arithmetic on the CPU",
+        ));
+    }
+    result
+}
+
+fn unsupported(facts: &Facts, contenders: &[Bid], names: &str) -> Finding {
+    let message = match contenders.first() {
+        None => "no one-sided component accepts a window in device memory".into(),
+        Some(bid) if bid.name == "pt2pt" && facts.job.thread_multiple => {
+            "osc/pt2pt refuses to run under MPI_THREAD_MULTIPLE".into()
+        }
+        Some(bid) if bid.name == "ucx" && ucx::refuses_windows(facts) => {
+            "under MPI_THREAD_MULTIPLE, osc/ucx needs a UCX built with --enable-mt".into()
+        }
+        Some(_) => format!("a device window goes to {names}, which takes it for host memory"),
+    };
+    let finding = Finding::new(Code::RmaUnsupported, message);
+    let usable = facts
+        .ucx_context()
+        .is_some_and(|context| context.matched != UcxMatch::Nothing);
+    let sees_cuda = usable && ucx::sees_cuda(facts) == Answer::Yes;
+    let blinded = ucx::blinded_by_tls(facts);
+    if ucx::one_sided(facts) != Answer::Yes || !(sees_cuda || blinded.is_some()) {
+        return finding;
+    }
+    let (list, priority) = (facts.setting("osc"), facts.setting("osc_ucx_priority"));
+    let above = contenders
+        .first()
+        .map_or(0, |bid| bid.priority)
+        .max(PT2PT_PRIORITY)
+        .saturating_add(1);
+    let mut changes = vec![(&priority, above.to_string())];
+    if !list.list().admits("ucx") {
+        changes.push((&list, list.list().admitting(&["ucx"]).to_string()));
+    }
+    let mut finding = finding
+        .because(&list)
+        .advise("Let osc/ucx take the window.");
+    if let Some(cause) = blinded {
+        finding.message += &format!(": {}", cause.message);
+        (finding.source, finding.fix.env) = (cause.source, cause.fix.env);
+    }
+    finding.set_all(&changes)
+}

@@ -1,0 +1,133 @@
+//! Sends work, but do they go through host memory?
+
+use super::p2p::carriers;
+use super::ucx;
+use crate::{Answer, Code, Finding};
+use facts::{Candidate, Facts, Quirk};
+
+pub(super) fn judge(facts: &Facts, findings: &mut Vec<Finding>) {
+    if facts.won("ob1") {
+        let local = within_host(facts, findings);
+        findings.extend(local.or_else(|| between_hosts(facts)));
+    } else if facts.won("ucx") {
+        findings.extend(without_cuda_ipc(facts));
+    } else if facts.mtl.as_ref().is_some_and(|mtl| !mtl.direct) {
+        let switch = facts.setting("mtl_ofi_disable_hmem");
+        findings.push(match switch.flag() {
+            Some(true) => staged(format!("{switch} keeps device memory from libfabric"))
+                .because(&switch)
+                .advise("Let libfabric see device memory.")
+                .set(&switch, 0),
+            _ => staged("the libfabric provider does not offer FI_HMEM".into())
+                .advise("Use a libfabric built with CUDA, and a provider that supports it."),
+        });
+    }
+}
+
+fn staged(why: String) -> Finding {
+    Finding::new(
+        Code::StagedThroughHost,
+        format!("{why}, so device data is copied through the host"),
+    )
+}
+
+fn within_host(facts: &Facts, findings: &mut Vec<Finding>) -> Option<Finding> {
+    let used = carriers(facts, true);
+    let ipc = facts.setting("btl_smcuda_use_cuda_ipc");
+    if used.is_empty() {
+        None
+    } else if used.contains(&"smcuda") {
+        (ipc.flag() == Some(false)).then(|| {
+            staged(format!("{ipc} switches CUDA IPC off"))
+                .because(&ipc)
+                .advise("Switch CUDA IPC on.")
+                .set(&ipc, 1)
+        })
+    } else if facts.btl("smcuda").is_some() {
+        // 5.0 ranks smcuda as it registers its variables, which MPI_T does before any accelerator is chosen.
+        let own = facts.setting("btl_smcuda_exclusivity");
+        let best = facts.btl(used[0]).map_or(0, |btl| btl.exclusivity);
+        let message = format!("btl/{} (exclusivity {best}) outranks btl/smcuda", used[0]);
+        Some(
+            staged(message)
+                .advise("Give btl/smcuda the highest exclusivity.")
+                .set(&own, best.saturating_add(1)),
+        )
+    } else if obstacles_to_smcuda(facts, findings) {
+        None
+    } else {
+        Some(staged("btl/smcuda did not start".into()).advise("Check that mca_btl_smcuda.so is installed; btl_base_verbose=100 shows why it declines."))
+    }
+}
+
+/// With CUDA support switched off: what would keep the sends slow once it is on.
+pub(super) fn foresee(facts: &Facts, earlier: &[Finding], findings: &mut Vec<Finding>) {
+    let list = facts.setting("btl").variable();
+    let has_fix = earlier
+        .iter()
+        .any(|finding| finding.fix.env.contains_key(&list));
+    if !has_fix && !carriers(facts, true).is_empty() && facts.btl("smcuda").is_none() {
+        obstacles_to_smcuda(facts, findings);
+    }
+}
+
+/// Reports them, and tells whether there were any.
+fn obstacles_to_smcuda(facts: &Facts, findings: &mut Vec<Finding>) -> bool {
+    let (list, before) = (facts.setting("btl"), findings.len());
+    findings.extend(without_context(
+        facts,
+        "device data is copied through the host",
+    ));
+    if !list.list().admits("smcuda") {
+        findings.push(
+            staged(format!("{list} leaves out btl/smcuda"))
+                .advise("Let btl/smcuda run.")
+                .admit(&list, "smcuda"),
+        );
+    }
+    findings.len() > before
+}
+
+pub(super) fn without_context(facts: &Facts, consequence: &str) -> Option<Finding> {
+    if !facts.has(Quirk::SmcudaNeedsContextAtInit) || facts.gpu.context_at_init {
+        return None;
+    }
+    let message = format!(
+        "no CUDA context was current in MPI_Init, so btl/smcuda cannot run and {consequence}"
+    );
+    let finding = Finding::new(Code::NoContextAtInit, message);
+    let ucx_is_ready = facts.candidate("ucx").and_then(Candidate::bid).is_some()
+        && ucx::sees_cuda(facts) == Answer::Yes
+        && facts.ucx_context().is_some_and(|ucx| ucx.has("cuda_ipc"));
+    Some(match ucx_is_ready {
+        true => finding.set(&facts.setting("pml"), "ucx"),
+        false => finding.advise("Call cudaSetDevice and cudaFree(0) before MPI_Init."),
+    })
+}
+
+fn between_hosts(facts: &Facts) -> Option<Finding> {
+    let indirect = carriers(facts, false)
+        .into_iter()
+        .find(|name| facts.btl(name).is_some_and(|btl| !btl.device_rdma))?;
+    Some(staged(format!(
+        "btl/{indirect} carries messages between hosts"
+    )))
+}
+
+fn without_cuda_ipc(facts: &Facts) -> Option<Finding> {
+    facts
+        .ucx_context()
+        .filter(|context| facts.job.shares_host() && !context.has("cuda_ipc"))?;
+    let setting = facts.setting("UCX_TLS");
+    Some(match setting.list().admits_any(&ucx::CUDA_IPC) {
+        true => staged("UCX has no cuda_ipc transport".into())
+            .advise("See whether ucx_info -d lists cuda_ipc on this node."),
+        false => staged(format!("{setting} leaves out cuda_ipc"))
+            .because(&setting)
+            .advise("Let UCX use cuda_ipc.")
+            .set(
+                &setting,
+                ucx::spell(setting.list().admitting(&ucx::CUDA_IPC)),
+            ),
+    })
+}

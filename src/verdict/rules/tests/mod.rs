@@ -1,0 +1,9 @@
+//! The rules on made-up facts, with no MPI. The matrix holds them against real transfers.
+
+mod calls;
+mod collectives;
+mod fixtures;
+mod general;
+mod gpu;
+mod properties;
+mod transports;

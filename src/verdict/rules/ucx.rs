@@ -1,0 +1,211 @@
+//! Does UCX recognise device pointers?
+
+use crate::{Answer, Code, Finding};
+use facts::{Facts, List, Quirk, Setting, Ucx, UcxContext, Version};
+
+/// The names by which `UCX_TLS` selects a transport.
+const CUDA_COPY: [&str; 4] = ["cuda_copy", "\\cuda_copy", "cuda", "all"];
+pub(super) const CUDA_IPC: [&str; 4] = ["cuda_ipc", "\\cuda_ipc", "cuda", "all"];
+
+/// Earlier releases miss allocations made through a statically linked CUDA runtime, nvcc's default.
+const HOOKS_THE_DRIVER: Version = Version(1, 12, 0);
+
+/// From this release on, UCX_PROTO_ENABLE is on by default.
+const NEW_PROTOCOLS: Version = Version(1, 16, 0);
+
+/// Unknown when pml/ucx made no context to look at.
+pub(super) fn sees_cuda(facts: &Facts) -> Answer {
+    let Some((ucx, context)) = facts.ucx.as_ref().zip(facts.ucx_context()) else {
+        return Answer::Unknown;
+    };
+    Answer::from(knows_cuda(context)).and(would_use_cuda(facts, ucx, context))
+}
+
+/// All that it takes beside the CUDA transports.
+fn would_use_cuda(facts: &Facts, ucx: &Ucx, context: &UcxContext) -> Answer {
+    match copies_are_off(facts, ucx) {
+        Some(_) => cache_is_sound(facts, ucx, context).and(Answer::Unknown),
+        None => cache_is_sound(facts, ucx, context),
+    }
+}
+
+fn copies_are_off(facts: &Facts, ucx: &Ucx) -> Option<Setting> {
+    Some(facts.setting("UCX_MEMTYPE_COPY_ENABLE"))
+        .filter(|switch| ucx.version >= Version(1, 19, 0) && switch.flag() == Some(false))
+}
+
+/// The finding for a UCX that only `UCX_TLS` keeps from device memory, whether or not it won.
+pub(super) fn blinded_by_tls(facts: &Facts) -> Option<Finding> {
+    let (ucx, context) = facts.ucx.as_ref().zip(facts.ucx_context())?;
+    let is_able = context.cuda_module_loaded && would_use_cuda(facts, ucx, context) == Answer::Yes;
+    filtered_transports(facts, &ucx.to_string()).filter(|_| is_able && !knows_cuda(context))
+}
+
+/// Whether Put and Get work, if UCX sees CUDA. Its old protocols do them on device memory only over
+/// a transport that reaches it directly, which shows when the window is made.
+pub(super) fn one_sided(facts: &Facts) -> Answer {
+    if refuses_windows(facts) {
+        return Answer::No;
+    }
+    let by_default = facts
+        .ucx
+        .as_ref()
+        .is_some_and(|ucx| ucx.version >= NEW_PROTOCOLS);
+    match facts
+        .setting("UCX_PROTO_ENABLE")
+        .flag()
+        .unwrap_or(by_default)
+    {
+        true => Answer::Yes,
+        false => Answer::Unknown,
+    }
+}
+
+/// 4.x's osc/ucx bids with a single-threaded UCX too, and then fails to make the window.
+pub(super) fn refuses_windows(facts: &Facts) -> bool {
+    let threads = facts.ucx.as_ref().and_then(|ucx| ucx.multi_threaded);
+    facts.has(Quirk::OscUcxBidsWithoutThreadSupport)
+        && facts.job.thread_multiple
+        && threads == Some(false)
+}
+
+fn knows_cuda(context: &UcxContext) -> bool {
+    context
+        .cuda_memory
+        .unwrap_or_else(|| context.has("cuda_copy"))
+}
+
+fn cache_is_sound(facts: &Facts, ucx: &Ucx, context: &UcxContext) -> Answer {
+    // The other modes miss some allocations or all, depending on how and when they are made.
+    let mode = facts.setting("UCX_MEM_CUDA_HOOK_MODE");
+    let sees_all = ucx.version >= HOOKS_THE_DRIVER
+        && (!mode.is_set() || mode.value.to_ascii_lowercase().contains("bistro"));
+    match context.cache_hooks_loaded {
+        _ if !context.uses_cache => Answer::Yes,
+        Some(true) if sees_all => Answer::Yes,
+        Some(false) => Answer::No,
+        None if context.cache_hooks_file.is_none() => Answer::No,
+        _ => Answer::Unknown,
+    }
+}
+
+/// Says why a UCX that won is blind. Without a GPU, what merely follows from that is left out.
+pub(super) fn explain(facts: &Facts, gpu: Answer, findings: &mut Vec<Finding>) {
+    let Some((ucx, context)) = facts.ucx.as_ref().zip(facts.ucx_context()) else {
+        return findings.push(Finding::new(
+            Code::PmlUnknown,
+            "pml/ucx won, but its context could not be read",
+        ));
+    };
+    let name = ucx.to_string();
+    if !knows_cuda(context) {
+        let transports = filtered_transports(facts, &name);
+        let unexplained = gpu != Answer::No;
+        findings.extend(match &context.cuda_module_file {
+            _ if context.cuda_module_loaded => (unexplained && transports.is_none()).then(|| {
+                Finding::new(
+                    Code::UcxNoCudaDevice,
+                    format!("{name} loaded its CUDA module, which found no device"),
+                )
+            }),
+            Some(file) => filtered_modules(facts, &name).or_else(|| {
+                let message = format!("{name} could not load {file}");
+                unexplained.then(|| {
+                    Finding::new(Code::UcxCudaModuleNotLoaded, message).with_load_error(facts, file)
+                })
+            }),
+            None => {
+                return findings.push(Finding::new(
+                    Code::UcxBuiltWithoutCuda,
+                    format!("{name} has no CUDA module"),
+                ));
+            }
+        });
+        findings.extend(transports);
+    }
+    if context.cuda_module_loaded {
+        findings.extend(unsound_cache(facts, ucx, context, &name));
+        findings.extend(copies_are_off(facts, ucx).map(|switch| {
+            let message =
+                format!("{switch} keeps {name} from copying device data through the host");
+            Finding::new(Code::UcxMemtypeCopyOff, message)
+                .because(&switch)
+                .set(&switch, "y")
+        }));
+    }
+}
+
+/// UCX refuses an empty list, and spells "everything" as `all`.
+pub(super) fn spell(list: List) -> String {
+    if list.names.is_empty() {
+        "all".into()
+    } else {
+        list.to_string()
+    }
+}
+
+fn filtered_transports(facts: &Facts, name: &str) -> Option<Finding> {
+    let setting = facts.setting("UCX_TLS");
+    if setting.list().admits_any(&CUDA_COPY) {
+        return None;
+    }
+    let tidied = setting.tidied();
+    let list = tidied.list();
+    let fixed = if list.negated {
+        list.admitting(&CUDA_COPY)
+    } else {
+        list.admitting(&CUDA_COPY).admitting(&CUDA_IPC)
+    };
+    let message =
+        format!("{setting} leaves out cuda_copy, so {name} takes every pointer for host memory");
+    Some(
+        Finding::new(Code::UcxTlsExcludesCuda, message)
+            .because_of_list(&setting)
+            .set(&setting, spell(fixed)),
+    )
+}
+
+fn filtered_modules(facts: &Facts, name: &str) -> Option<Finding> {
+    let setting: Setting = facts.setting("UCX_MODULES");
+    let list = setting.list();
+    let matches = |pattern: &&str| {
+        pattern.split_once('*').is_some_and(|(head, tail)| {
+            "cuda".starts_with(head) && "cuda".ends_with(tail.trim_end_matches('*'))
+        })
+    };
+    let aliases: Vec<&str> = ["cuda", "all"]
+        .into_iter()
+        .chain(list.names.iter().copied().filter(matches))
+        .collect();
+    (!list.admits_any(&aliases)).then(|| {
+        let message = format!("{setting} keeps {name} from loading its CUDA module");
+        Finding::new(Code::UcxModulesExcludeCuda, message)
+            .because(&setting)
+            .set(&setting, spell(list.admitting(&aliases)))
+    })
+}
+
+fn unsound_cache(facts: &Facts, ucx: &Ucx, context: &UcxContext, name: &str) -> Option<Finding> {
+    let finding = match cache_is_sound(facts, ucx, context) {
+        Answer::Yes => return None,
+        Answer::No => {
+            // The filter stops libucm_cuda, while another module may still drag libuct_cuda in.
+            if let Some(filtered) = filtered_modules(facts, name) {
+                return Some(filtered);
+            }
+            let message = format!(
+                "{name} trusts a memory-type cache that stays empty, because libucm_cuda did not load"
+            );
+            Finding::new(Code::UcxMemtypeCacheEmpty, message).with_load_error(
+                facts,
+                context.cache_hooks_file.as_deref().unwrap_or_default(),
+            )
+        }
+        Answer::Unknown => Finding::new(
+            Code::UcxMemtypeCacheUnproven,
+            format!("{name} trusts a memory-type cache that may miss device allocations"),
+        ),
+    };
+    let cache = facts.setting("UCX_MEMTYPE_CACHE");
+    Some(finding.because(&cache).set(&cache, "n"))
+}

@@ -1,0 +1,1 @@
+//! The fallback on every build that can be had.

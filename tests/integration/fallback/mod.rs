@@ -1,0 +1,1 @@
+//! The fallback gives the same bytes on device memory as Open MPI gives on host memory.

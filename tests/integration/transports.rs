@@ -1,0 +1,1 @@
+//! The settings and builds of UCX, libfabric and UCC.
