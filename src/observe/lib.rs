@@ -3,6 +3,7 @@
 //! Nothing in this layer but [`investigate`] loads a library, initialises CUDA, creates a
 //! context, starts a thread or waits for another rank.
 
+pub mod cuda_support;
 pub mod driver;
 mod gather;
 mod investigate;
