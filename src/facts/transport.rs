@@ -1,4 +1,4 @@
-//! The PML contest and what lies under each candidate.
+//! PML selection, and what lies under each candidate.
 
 use crate::Version;
 use serde::{Deserialize, Serialize};
@@ -102,8 +102,36 @@ pub struct Mtl {
     pub name: String,
     /// It hands contiguous pointers to its library without looking at them.
     pub unclassified: bool,
-    /// Its provider takes device memory (5 and later).
+    /// Its provider offers `FI_HMEM`, so Open MPI hands it device pointers and does not copy them
+    /// through the host (5 and later). [`Libfabric::cuda`] tells whether it can use them.
     pub direct: bool,
     /// The host has an AWS Elastic Fabric Adapter.
     pub efa: bool,
+}
+
+/// The libfabric under an mtl/ofi or btl/ofi that hands it device pointers.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Libfabric {
+    /// The path of libfabric.
+    pub library: String,
+    pub cuda: LibfabricCuda,
+}
+
+/// How far libfabric's CUDA support got.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum LibfabricCuda {
+    /// It was not built in, or `FI_HMEM` leaves it out.
+    Absent,
+    /// It is built in, but a library that it needs did not load.
+    DidNotStart,
+    Started,
+    #[default]
+    Unknown,
+}
+
+/// The UCC library, once coll/ucc has initialised it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ucc {
+    /// Whether its memory component for CUDA is running.
+    pub cuda_memory: bool,
 }

@@ -1,5 +1,6 @@
 //! Collectives. For each operation the component of highest priority that offers it is used.
 
+use super::components::{self, Coll, CollRole, Serves};
 use crate::{Answer, Code, Finding};
 use facts::{Component, Facts, List, Quirk};
 use std::cmp::Reverse;
@@ -10,38 +11,16 @@ pub(super) struct Collectives {
     pub ireduce: Answer,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
-    /// Moves data by the PML and the cuda_support, and does arithmetic on the CPU.
-    Plain,
-    /// Likewise, for non-blocking and persistent calls.
-    NonBlocking,
-    /// Does things its own way, which we cannot see.
-    Opaque,
-    /// Copies a reduction's buffers to the host and passes it on.
-    Staging,
-}
-
 /// `None` for a component that passes everything on, or that this job will not use.
-fn kind(facts: &Facts, component: &Component) -> Option<Kind> {
-    // These stand aside at priority 0, their default.
-    let idle_at_zero = ["adapt", "sm", "xhc", "acoll", "han"].contains(&component.name.as_str());
-    if !component.enabled
-        || component
-            .priority
-            .is_some_and(|priority| priority < i32::from(idle_at_zero))
-    {
-        return None;
-    }
-    match component.name.as_str() {
-        "self" | "inter" | "sync" | "monitoring" | "ftagree" => None,
-        "han" if !facts.job.spans_hosts() => None,
-        "hcoll" | "ucc" if facts.job.size < 2 => None,
-        "basic" | "tuned" | "han" | "adapt" | "sm" => Some(Kind::Plain),
-        "libnbc" => Some(Kind::NonBlocking),
-        "cuda" | "accelerator" => Some(Kind::Staging),
-        _ => Some(Kind::Opaque),
-    }
+fn role(facts: &Facts, component: &Component) -> Option<CollRole> {
+    let known = components::coll(&component.name);
+    let serves_job = match known.serves {
+        Serves::AnyJob => true,
+        Serves::SeveralRanks => facts.job.size > 1,
+        Serves::SeveralHosts => facts.job.spans_hosts(),
+    };
+    let runs = component.enabled && serves_job && priority(component) >= known.least_priority;
+    (runs && known.role != CollRole::PassesOn).then_some(known.role)
 }
 
 fn priority(component: &Component) -> i32 {
@@ -49,37 +28,37 @@ fn priority(component: &Component) -> i32 {
 }
 
 /// The components that this job uses, from the highest priority down.
-struct Ranking<'a>(Vec<(&'a Component, Kind)>);
+struct Ranking<'a>(Vec<(&'a Component, CollRole)>);
 
 impl<'a> Ranking<'a> {
     fn new(facts: &'a Facts) -> Self {
-        let mut ranked: Vec<(&Component, Kind)> = facts
+        let mut ranked: Vec<(&Component, CollRole)> = facts
             .coll
             .iter()
-            .filter_map(|component| Some((component, kind(facts, component)?)))
+            .filter_map(|component| Some((component, role(facts, component)?)))
             .collect();
-        ranked.sort_unstable_by_key(|(component, kind)| (Reverse(priority(component)), *kind));
+        ranked.sort_unstable_by_key(|(component, role)| (Reverse(priority(component)), *role));
         Self(ranked)
     }
 
-    fn first(&self, kinds: &[Kind]) -> Option<&'a Component> {
-        let found = self.0.iter().find(|(_, kind)| kinds.contains(kind));
+    fn first(&self, roles: &[CollRole]) -> Option<&'a Component> {
+        let found = self.0.iter().find(|(_, role)| roles.contains(role));
         found.map(|(component, _)| *component)
     }
 
-    /// The opaque components that take the calls of that kind. In a tie, either may come first.
-    fn opaque_over(&self, other: Kind) -> Vec<&'a Component> {
+    /// The external components that take the calls of that role. In a tie, either may come first.
+    fn external_over(&self, other: CollRole) -> Vec<&'a Component> {
         let least = self.first(&[other]).map_or(i32::MIN, priority);
         self.0
             .iter()
-            .filter(|(component, kind)| *kind == Kind::Opaque && priority(component) >= least)
+            .filter(|(component, role)| *role == CollRole::External && priority(component) >= least)
             .map(|(component, _)| *component)
             .collect()
     }
 
-    /// Whether a reduction is copied to the host before one of these kinds gets it.
-    fn stages_before(&self, kinds: &[Kind]) -> Answer {
-        match (self.first(&[Kind::Staging]), self.first(kinds)) {
+    /// Whether a reduction is copied to the host before one of these roles gets it.
+    fn stages_before(&self, roles: &[CollRole]) -> Answer {
+        match (self.first(&[CollRole::Staging]), self.first(roles)) {
             (None, _) => Answer::No,
             (Some(staging), Some(rival)) if priority(rival) == priority(staging) => Answer::Unknown,
             (Some(staging), Some(rival)) => (priority(staging) > priority(rival)).into(),
@@ -95,19 +74,20 @@ pub(super) fn judge(
     findings: &mut Vec<Finding>,
 ) -> Collectives {
     let ranking = Ranking::new(facts);
-    let moves = ranking.opaque_over(Kind::Plain);
-    let non_blocking = ranking.opaque_over(Kind::NonBlocking);
+    let moves = ranking.external_over(CollRole::Blocking);
+    let non_blocking = ranking.external_over(CollRole::NonBlocking);
     let offloaded = [&moves[..], &non_blocking].concat();
     // What these do not offer still goes to Open MPI's own components.
-    let may_offer = |lacking: &[&str]| {
-        let mut names = moves.iter().map(|component| component.name.as_str());
-        names.any(|name| !lacking.contains(&name))
+    let may_offer = |has: fn(Coll) -> bool| {
+        let mut known = moves.iter().map(|found| components::coll(&found.name));
+        known.any(has)
     };
-    let (may_gather, may_scan) = (may_offer(&["hcoll"]), may_offer(&["hcoll", "ucc"]));
+    let may_gather = may_offer(|known| known.has_gather);
+    let may_scan = may_offer(|known| known.has_scan);
     let doubt_if = |doubt: bool, otherwise| if doubt { Answer::Unknown } else { otherwise };
 
-    let stages = ranking.stages_before(&[Kind::Plain, Kind::Opaque]);
-    let stages_scan = ranking.stages_before(&[Kind::Plain]);
+    let stages = ranking.stages_before(&[CollRole::Blocking, CollRole::External]);
+    let stages_scan = ranking.stages_before(&[CollRole::Blocking]);
     let scan = doubt_if(may_scan, stages_scan.and(cuda_support));
     let offloaded_reduce = doubt_if(!moves.is_empty(), Answer::No).and(scan);
     let mut collectives = Collectives {
@@ -127,8 +107,8 @@ pub(super) fn judge(
         .admitting(&[staging_name(facts)]);
     if facts.cuda_support.built && !may_scan && stages_scan != Answer::Yes {
         let rival = ranking
-            .first(&[Kind::Staging])
-            .and(ranking.first(&[Kind::Plain]));
+            .first(&[CollRole::Staging])
+            .and(ranking.first(&[CollRole::Blocking]));
         findings.extend(not_staged(facts, rival, &fixed));
     }
     if let Some(finding) = host_memory_only(facts) {
@@ -184,7 +164,7 @@ fn not_staged(facts: &Facts, outranked_by: Option<&Component>, fixed: &List) -> 
     let others = facts
         .coll
         .iter()
-        .filter(|component| component.name != name && kind(facts, component).is_some());
+        .filter(|component| component.name != name && role(facts, component).is_some());
     let above_all = others
         .filter_map(|component| component.priority)
         .max()

@@ -1,6 +1,7 @@
 //! The rules that turn facts into a verdict, one file for each layer of Open MPI.
 
 mod coll;
+mod components;
 mod cuda_support;
 mod decide;
 mod forwarding;

@@ -1,14 +1,10 @@
 //! Does the winning PML move a contiguous device buffer, and by which path?
 
+use super::components::{self, Reach};
 use super::{speed, ucx};
 use crate::{Answer, Class, Code, Finding, Severity};
 use facts::{Btl, Facts, Mtl, Quirk};
 use strum::IntoEnumIterator;
-
-pub(super) const SHARED_MEMORY: [&str; 3] = ["smcuda", "sm", "vader"];
-
-/// From 5 on, each BTL must look out for device memory itself, and these do.
-const DEVICE_SAFE_BTLS: [&str; 6] = ["self", "sm", "smcuda", "tcp", "usnic", "ofi"];
 
 /// libfabric providers that take an undeclared pointer for host memory.
 const BLIND_PROVIDERS: [&str; 9] = [
@@ -68,10 +64,12 @@ pub(super) fn carriers(facts: &Facts, local: bool) -> Vec<&str> {
         facts.job.spans_hosts()
     };
     let reaches = |btl: &&Btl| {
-        needed
-            && btl.sends
-            && btl.name != "self"
-            && (local || !SHARED_MEMORY.contains(&btl.name.as_str()))
+        let is_in_reach = match components::btl(&btl.name).reach {
+            Reach::OwnProcess => false,
+            Reach::OwnHost => local,
+            Reach::Network => true,
+        };
+        needed && btl.sends && is_in_reach
     };
     let best = facts
         .btls
@@ -112,9 +110,10 @@ fn ob1<'a>(
     if used.is_empty() {
         used.push("self");
     }
+    let handles = |name: &str| components::btl(name).handles_device_memory;
     let Some(doubtful) = used
         .iter()
-        .find(|name| facts.has(Quirk::AcceleratorFramework) && !DEVICE_SAFE_BTLS.contains(name))
+        .find(|name| facts.has(Quirk::AcceleratorFramework) && handles(name) != Answer::Yes)
     else {
         return (cuda_support, used);
     };
@@ -123,10 +122,9 @@ fn ob1<'a>(
         format!("btl/{doubtful} carries messages, and does not check for device memory"),
     )
     .because(&list);
-    // btl/uct crashes for certain; of the others we know only that they do not check.
-    let mut answer = Answer::Unknown;
-    if *doubtful == "uct" {
-        (answer, finding.severity) = (Answer::No, Severity::Error);
+    let answer = handles(doubtful);
+    if answer == Answer::No {
+        finding.severity = Severity::Error;
     }
     let replaceable = facts.btl("tcp").is_some();
     findings.push(if replaceable {

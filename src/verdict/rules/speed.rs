@@ -1,7 +1,7 @@
 //! Sends work, but do they go through host memory?
 
 use super::p2p::carriers;
-use super::ucx;
+use super::{components, ucx};
 use crate::{Answer, Code, Finding};
 use facts::{Candidate, Facts, Quirk};
 
@@ -36,7 +36,7 @@ fn within_host(facts: &Facts, findings: &mut Vec<Finding>) -> Option<Finding> {
     let ipc = facts.setting("btl_smcuda_use_cuda_ipc");
     if used.is_empty() {
         None
-    } else if used.contains(&"smcuda") {
+    } else if used.iter().any(|name| components::btl(name).has_cuda_ipc) {
         (ipc.flag() == Some(false)).then(|| {
             staged(format!("{ipc} switches CUDA IPC off"))
                 .because(&ipc)
