@@ -6,8 +6,8 @@ use strum::IntoEnumIterator;
 use verdict::Code;
 use verdict::render;
 
-use crate::report::json::SCHEMA;
-use crate::terminal::{self, BOLD, wrap};
+use crate::present::json::SCHEMA;
+use crate::present::terminal::{self, BOLD, wrap};
 
 pub fn print(typed: Option<&str>, as_json: bool) -> Result<()> {
     // A list is how the plugin publishes them.

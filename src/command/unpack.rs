@@ -13,7 +13,7 @@ use verdict::render::printable;
 
 use crate::cli::Cli;
 use crate::install::{FALLBACK, FALLBACK_NAME, FILE_NAMES, PLUGIN, link};
-use crate::terminal;
+use crate::present::terminal;
 
 static HEADER: &[u8] = include_bytes!("../api/ompi-cuda-aware.h");
 static PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::interrupt;
+use crate::process::interrupt;
 
 /// A hard link, or a copy on a file system that has none.
 pub fn link(original: &Path, link: &Path) -> io::Result<()> {

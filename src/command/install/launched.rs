@@ -5,7 +5,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use crate::cli::Cli;
-use crate::job::{Job, Launch, News};
+use crate::launcher::{Job, Launch, News};
 use crate::open_mpi::OpenMpi;
 use crate::protocol::{COMPONENT_PATH, Event, Task};
 

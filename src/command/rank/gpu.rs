@@ -9,7 +9,7 @@ use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 use observe::driver::LIBRARY;
 
 use super::functions::functions;
-use crate::launcher;
+use crate::process;
 
 functions! {
     struct Driver {
@@ -79,7 +79,7 @@ impl Gpu {
         ensure!(count > 0, "the CUDA driver sees no GPU");
         cuda!(
             driver,
-            cuDeviceGet(&mut device, launcher::local_rank() % count)
+            cuDeviceGet(&mut device, process::local_rank() % count)
         );
         cuda!(driver, cuDevicePrimaryCtxRetain(&mut context, device));
         cuda!(driver, cuCtxSetCurrent(context));

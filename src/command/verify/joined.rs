@@ -5,7 +5,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
-use std::iter;
+use std::ops::ControlFlow::{Break, Continue};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
@@ -19,14 +19,14 @@ use verdict::Class;
 use super::record::{Flow, Record};
 use super::tally::Measured;
 use crate::cli::Cli;
-use crate::hang_timer::HangTimer;
-use crate::job::output::Output;
-use crate::launcher::Place;
+use crate::joined::Joined;
+use crate::open_mpi::Output;
+use crate::process::Place;
+use crate::process::hang_timer;
 use crate::protocol::Event;
 use crate::rank::transfer::checks::CHECKS;
 use crate::rank::transfer::{self, RANKS};
 use crate::rank::{Rank, link};
-use crate::survey::joined::Joined;
 use crate::verify::options::VerifyOptions;
 
 /// The first transfers between hosts set up connections, and only one hang can be waited for.
@@ -43,7 +43,7 @@ pub fn run(cli: &'static Cli, options: &VerifyOptions, place: Place) -> Result<u
         Ok(())
     };
     place.size.map(fits).transpose()?;
-    let mut joined = Joined::start(cli, place)?;
+    let mut joined = Joined::start(cli, place, super::nothing_measured)?;
     fits(joined.rank.mpi.size)?;
 
     let mut record = Record::new(options.gaps);
@@ -59,7 +59,7 @@ pub fn run(cli: &'static Cli, options: &VerifyOptions, place: Place) -> Result<u
     let (speaker, listener) = UnixStream::pair()?;
     link::attach(
         (place.rank == 0).then_some(speaker),
-        HangTimer::longest(limit) * 2,
+        hang_timer::longest(limit) * 2,
     );
     let has_gpu = joined.rank.gpu()?.is_some();
     if !has_gpu {
@@ -132,21 +132,26 @@ fn listen(
     let _ = stream.set_read_timeout(Some(Duration::from_millis(10)));
     let _ = printed.set_nonblocking(true);
     let (mut reader, mut line) = (BufReader::new(stream), String::new());
-    let (mut timer, mut output) = (HangTimer::start(), Output::default());
+    let mut output = Output::default();
     let finished = loop {
-        if reader.read_line(&mut line).is_err() {
+        let has_line = hang_timer::wait(limit, || {
+            if reader.read_line(&mut line).is_ok() {
+                return Break(true);
+            }
             let mut bytes = Vec::new();
             let _ = Read::by_ref(&mut printed)
                 .take(1 << 20)
                 .read_to_end(&mut bytes);
             output.push(&bytes);
-            if output.is_looping() || timer.exhausted(limit, iter::once(getpid())) {
-                record.fail_current("hung, or crashed on another rank");
-                break false;
+            match output.is_looping() {
+                true => Break(false),
+                false => Continue(vec![getpid()]),
             }
-            continue;
+        });
+        if has_line != Some(true) {
+            record.fail_current("hung, or crashed on another rank");
+            break false;
         }
-        timer = HangTimer::start();
         output.note_progress();
         match serde_json::from_str(&std::mem::take(&mut line)).map(|event| record.hear(0, event)) {
             Ok(Flow::Continue) => {}

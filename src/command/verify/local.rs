@@ -9,12 +9,13 @@ use verdict::Class;
 use super::record::{Flow, Record};
 use super::tally::Measured;
 use crate::cli::Cli;
-use crate::job::{Job, Launch, News};
+use crate::launcher::{Job, Launch, News};
 use crate::open_mpi::OpenMpi;
+use crate::present::terminal;
+use crate::process::interrupt;
 use crate::protocol::Task;
 use crate::survey::Survey;
 use crate::verify::options::VerifyOptions;
-use crate::{interrupt, terminal};
 
 struct Limits {
     start: Duration,
@@ -22,7 +23,7 @@ struct Limits {
 }
 
 pub fn measure(cli: &Cli, options: &VerifyOptions) -> Result<(Survey, Record)> {
-    let open_mpi = OpenMpi::find_for_job(cli.prefix.as_deref())?;
+    let open_mpi = OpenMpi::find_for_job(cli.prefix())?;
     let scratch = tempfile::tempdir().context("cannot make a temporary folder (see TMPDIR)")?;
     let launch = Launch {
         open_mpi: &open_mpi,

@@ -15,14 +15,15 @@ use strum::IntoEnumIterator;
 use verdict::{Answer, Class};
 
 use crate::cli::{Cli, Format};
+use crate::present::{json, report, terminal};
+use crate::process;
 use crate::survey::Survey;
 use crate::verify::options::VerifyOptions;
-use crate::{launcher, report, terminal};
 use record::Record;
 
 /// Gives the exit status, which follows the measurement.
 pub fn run(cli: &'static Cli, options: &VerifyOptions) -> Result<u8> {
-    match launcher::place() {
+    match process::place() {
         Some(place) => joined::run(cli, options, place),
         None => local::measure(cli, options)
             .and_then(|(survey, record)| print(&survey, record, cli.format)),
@@ -43,7 +44,7 @@ fn print(survey: &Survey, mut record: Record, format: Format) -> Result<u8> {
     let support = core.fold(record.obstacle.is_none().into(), Answer::and);
     if format.json {
         terminal::print_json(&with_measurements(
-            report::json::report(survey, format.verbose),
+            json::report(survey, format.verbose),
             &record,
         ))?;
     } else {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 
+use crate::cli::seconds;
 use crate::protocol::Mca;
-use crate::seconds::seconds;
 
 #[derive(Args)]
 pub struct VerifyOptions {

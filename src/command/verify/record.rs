@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::tally::{ABSENT, Measured, Tally};
+use crate::present::terminal::Progress;
 use crate::protocol::Bandwidth;
 use crate::protocol::Event;
 use crate::protocol::Observation;
 use crate::rank::transfer::checks::CHECKS;
-use crate::terminal::Progress;
 
 /// A check and its block size in bytes. Later steps compare greater.
 type Step = (usize, usize);

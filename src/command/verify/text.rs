@@ -6,10 +6,10 @@ use verdict::{Answer, Class};
 
 use super::record::Record;
 use super::tally::{Measured, Outcome};
+use crate::present::terminal::{BOLD, colour, wrap};
+use crate::present::text::{finding, groups, join, open_mpi_name, verdict_line};
 use crate::protocol::{BANDWIDTH_BYTES, Bandwidth, LATENCY_BYTES, Speed};
-use crate::report::text::{finding, groups, join, open_mpi_name, verdict_line};
 use crate::survey::Survey;
-use crate::terminal::{BOLD, colour, wrap};
 
 pub fn report(survey: &Survey, record: &Record, support: Answer, verbose: bool) -> String {
     let name = open_mpi_name(&survey.observation.facts);

@@ -1,8 +1,12 @@
 //! Verdicts and findings as text for people.
 
 mod ranges;
+mod rank;
 mod summary;
 mod text;
+mod turn;
 
+pub use rank::*;
 pub use summary::*;
 pub use text::*;
+pub use turn::*;

@@ -1,37 +1,13 @@
 //! A whole job on one screen: ranks and hosts, grouped by verdict.
 
-use super::printable;
 use super::ranges::{self, Runs};
-use crate::{Answer, Class, Verdict};
+use super::rank::RankVerdict;
+use super::text::printable;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 const MOST_GROUPS: usize = 7;
 const LIST_WIDTH: usize = 64;
-
-/// A verdict on one line. Ranks with the same line form a group.
-pub fn brief(verdict: &Verdict) -> String {
-    let support = verdict.support();
-    let classes: Vec<&str> = Class::CORE
-        .into_iter()
-        .filter(|class| verdict.answer(*class) == support)
-        .map(Into::into)
-        .collect();
-    let mut line = match support {
-        Answer::Yes => format!("yes via {}", verdict.path),
-        _ if classes.len() == Class::CORE.len() => support.to_string(),
-        _ => format!("{support} for {}", classes.join(", ")),
-    };
-    let codes: Vec<&str> = verdict
-        .problems()
-        .map(|finding| finding.code.into())
-        .take(3)
-        .collect();
-    if !codes.is_empty() {
-        line += &format!(" [{}]", codes.join(", "));
-    }
-    line
-}
 
 #[derive(Default)]
 struct Group {
@@ -42,15 +18,12 @@ struct Group {
 
 /// Takes time in proportion to the ranks, and memory in proportion to the hosts and runs of ranks.
 #[derive(Default)]
-pub struct Summary(HashMap<String, Group>);
+pub struct Summary(HashMap<RankVerdict, Group>);
 
 impl Summary {
     /// Ranks must come in rising order.
-    pub fn add(&mut self, rank: u32, host: &str, brief: &str) {
-        let group = match self.0.get_mut(brief) {
-            Some(group) => group,
-            None => self.0.entry(brief.into()).or_default(),
-        };
+    pub fn add(&mut self, rank: u32, host: &str, verdict: impl Into<RankVerdict>) {
+        let group = self.0.entry(verdict.into()).or_default();
         group.size += 1;
         group.ranks.push(rank.into());
         if !group.hosts.contains(host) {
@@ -66,8 +39,13 @@ fn count(number: usize, noun: &str) -> String {
 /// The largest group comes first. When there are too many, the rarest are the ones to show.
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let mut groups: Vec<_> = self.0.iter().collect();
-        groups.sort_unstable_by_key(|(brief, group)| (std::cmp::Reverse(group.size), *brief));
+        let verdicts: Vec<_> = self.0.keys().collect();
+        let described = self
+            .0
+            .iter()
+            .map(|(verdict, group)| (verdict.describe(&verdicts), group));
+        let mut groups: Vec<_> = described.collect();
+        groups.sort_unstable_by(|a, b| b.1.size.cmp(&a.1.size).then_with(|| a.0.cmp(&b.0)));
         let hidden: Vec<_> = groups
             .drain(
                 groups.len().min(1)
@@ -78,7 +56,7 @@ impl fmt::Display for Summary {
             )
             .collect();
         for (brief, group) in groups {
-            writeln!(out, "  {}", printable(brief))?;
+            writeln!(out, "  {}", printable(&brief))?;
             writeln!(
                 out,
                 "    {}: {}",
@@ -130,13 +108,24 @@ mod tests {
     }
 
     #[test]
+    fn a_rank_that_differs_only_outside_the_core_classes_has_its_own_group() {
+        let mut summary = Summary::default();
+        summary.add(0, "a", "YYYYNYNUyes via ucx");
+        summary.add(1, "a", "YYYYNYNUyes via ucx");
+        summary.add(2, "b", "YYYYNNNUyes via ucx");
+        let expected = "  yes via ucx, rma=yes\n    2 ranks: 0-1\n    1 host: a\n  \
+                        yes via ucx, rma=no\n    1 rank: 2\n    1 host: b\n";
+        assert_eq!(summary.to_string(), expected);
+    }
+
+    #[test]
     fn the_most_scattered_job_fits_one_screen() {
         let mut summary = Summary::default();
         for rank in 0..50_000 {
             summary.add(
                 rank,
                 &format!("r{}n{}", rank / 40, rank % 40),
-                &format!("verdict {}", rank % 31),
+                format!("verdict {}", rank % 31).as_str(),
             );
         }
         let text = summary.to_string();

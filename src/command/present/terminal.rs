@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use verdict::Answer;
 use verdict::render::printable;
 
-use crate::launcher;
+use crate::process;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -23,7 +23,7 @@ pub fn colour(answer: Answer) -> Style {
 
 /// `mpirun` gives its ranks a terminal of its own, wherever their output then goes.
 fn is_forwarded() -> bool {
-    launcher::place().is_some()
+    process::place().is_some()
 }
 
 /// Prints text for people. Its colours are dropped unless they are wanted.

@@ -7,7 +7,16 @@ use std::process::{Command, Stdio};
 use anyhow::Result;
 use rustix::process::{Signal, set_parent_process_death_signal};
 
-use super::Launch;
+use crate::open_mpi::OpenMpi;
+use crate::protocol::Application;
+
+pub struct Launch<'a> {
+    pub open_mpi: &'a OpenMpi,
+    pub application: &'a Application,
+    pub ranks: u16,
+    /// Whether waiting ranks give up their core, which costs latency but suits a crowded machine.
+    pub share_cores: bool,
+}
 
 /// These would make `mpirun` place ranks on a scheduler's nodes rather than here.
 const ALLOCATION: [&str; 7] = [

@@ -63,7 +63,7 @@ pub fn local_rank() -> i32 {
 }
 
 /// The launcher or daemon of Open MPI among our ancestors.
-pub fn program() -> Option<PathBuf> {
+pub fn launcher_program() -> Option<PathBuf> {
     let parent = |process: &String| {
         let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
         status

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::{launcher, terminal};
+use crate::present::terminal;
+use crate::process;
 
 /// The same in every Open MPI from 3.0 to 5.0.
 const LIBRARY: &str = "libmpi.so.40";
@@ -67,7 +68,7 @@ impl OpenMpi {
     /// Like [`Self::find`], for starting a job, with a warning if programs may get another library.
     pub fn find_for_job(prefix: Option<&Path>) -> Result<Self> {
         let open_mpi = Self::find(prefix)?;
-        if launcher::is_first_of_hydra() {
+        if process::is_first_of_hydra() {
             terminal::warn(&format!(
                 "the launcher is MPICH's, whose jobs this command cannot examine. \
                  Each process answers for {} instead",
@@ -93,7 +94,7 @@ pub fn library_for_rank(prefix: Option<&Path>) -> Result<PathBuf> {
     let announced = || {
         Some(Path::new(&env::var_os("OMPI_LIBDIR_LOC")?).join(LIBRARY)).filter(|path| path.exists())
     };
-    let of_launcher = || find_beside(&launcher::program()?, LIBRARY);
+    let of_launcher = || find_beside(&process::launcher_program()?, LIBRARY);
     match (
         prefix,
         OpenMpi::find(prefix).map(|open_mpi| open_mpi.library),

@@ -1,23 +1,24 @@
 //! Surveys the job of the `mpirun` or `srun` that started us, as one of its ranks.
 
 use std::collections::HashSet;
+use std::ops::ControlFlow::{Break, Continue};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
-use std::{env, iter, thread};
+use std::{env, thread};
 
 use anyhow::{Result, ensure};
 use rustix::process::getpid;
 use verdict::{Finding, Severity};
 
-use super::{Member, Survey};
 use crate::cli::Cli;
-use crate::failure::{self, Unfinished};
-use crate::hang_timer::HangTimer;
-use crate::launcher::{self, Place};
+use crate::open_mpi;
+use crate::present::failure::{self, ExtraKeys};
+use crate::present::report;
+use crate::process::{self, Place, hang_timer};
 use crate::protocol::Observation;
 use crate::rank::Rank;
-use crate::{open_mpi, report};
+use crate::survey::{Member, Survey, Unfinished};
 
 /// What each rank adds to the time that a job may take to start.
 const TIME_PER_RANK: Duration = Duration::from_millis(50);
@@ -39,7 +40,7 @@ pub fn survey(
     place: Place,
     present: impl FnOnce(&Survey) -> Result<u8>,
 ) -> Result<u8> {
-    let mut joined = Joined::start(cli, place)?;
+    let mut joined = Joined::start(cli, place, std::convert::identity)?;
     observe::investigate(&mut joined.rank.observation.facts);
     let status = joined.gather()?.map_or(Ok(0), |survey| present(&survey));
     joined.rank.mpi.finalize()?;
@@ -48,14 +49,14 @@ pub fn survey(
 
 impl Joined {
     /// Call it while the process has one thread.
-    pub fn start(cli: &'static Cli, place: Place) -> Result<Self> {
-        let library = open_mpi::library_for_rank(cli.prefix.as_deref())?;
+    pub fn start(cli: &'static Cli, place: Place, extra_keys: ExtraKeys) -> Result<Self> {
+        let library = open_mpi::library_for_rank(cli.prefix())?;
         let quiet = NOISE.map(|name| (name.to_owned(), "0"));
         for (name, value) in quiet.into_iter().chain(cli.application.environment()) {
             // SAFETY: no other thread exists yet.
             unsafe { env::set_var(name, value) };
         }
-        let watchdog = watchdog(cli, place);
+        let watchdog = watchdog(cli, place, extra_keys);
         let (for_abort, format) = (library.clone(), cli.format);
         let sender = watchdog.clone();
         let selected = move |problems| _ = sender.send(Some(problems));
@@ -103,31 +104,39 @@ impl Joined {
 
 /// Ends this rank with a message, unless it is sent `None` in time. Until then it takes the
 /// problems that start-up shows.
-fn watchdog(cli: &'static Cli, place: Place) -> Sender<Option<Vec<Finding>>> {
+fn watchdog(
+    cli: &'static Cli,
+    place: Place,
+    extra_keys: ExtraKeys,
+) -> Sender<Option<Vec<Finding>>> {
     let limit = cli.timeout + TIME_PER_RANK * place.size.unwrap_or(0).unsigned_abs();
     let (sender, news) = mpsc::channel::<Option<Vec<Finding>>>();
     thread::spawn(move || {
-        let (mut timer, mut problems) = (HangTimer::start(), None);
-        while !timer.exhausted(limit, iter::once(getpid())) {
+        let mut problems = None;
+        let started = hang_timer::wait(limit, || {
             match news.recv_timeout(Duration::from_millis(200)) {
                 Ok(Some(seen)) => problems = Some(seen),
                 Err(RecvTimeoutError::Timeout) => {}
-                Ok(None) | Err(RecvTimeoutError::Disconnected) => return,
+                Ok(None) | Err(RecvTimeoutError::Disconnected) => return Break(()),
             }
+            Continue(vec![getpid()])
+        });
+        if started.is_some() {
+            return;
         }
         let is_error = |finding: &Finding| finding.severity == Severity::Error;
         if problems
             .as_ref()
             .is_some_and(|seen| !seen.iter().any(is_error))
         {
-            launcher::let_others_speak();
+            process::let_others_speak();
         }
         let message = format!(
             "MPI_Init hung on rank {}: it has not returned in {limit:?} (see --timeout)",
             place.rank
         );
         let error = Unfinished::new(message, problems.unwrap_or_default());
-        signal_hook::low_level::exit(failure::print(cli, &error.into()).into());
+        signal_hook::low_level::exit(failure::print(cli.format, extra_keys, &error.into()).into());
     });
     sender
 }

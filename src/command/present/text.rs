@@ -4,9 +4,9 @@ use facts::{Driver, DriverState, Facts};
 use verdict::render::{self, Summary, printable};
 use verdict::{Answer, Class, Finding, PmlResult, Severity, Verdict};
 
-use super::cuda_version;
+use super::versions::cuda_version;
+use crate::present::terminal::{BOLD, DIM, colour, wrap};
 use crate::survey::Survey;
-use crate::terminal::{BOLD, DIM, colour, wrap};
 
 const LABEL_WIDTH: usize = 12;
 
@@ -236,7 +236,7 @@ pub fn groups(survey: &Survey) -> String {
     }
     let mut summary = Summary::default();
     for (rank, member) in (0..).zip(&survey.members) {
-        summary.add(rank, &member.host, &member.brief);
+        summary.add(rank, &member.host, member.brief.as_str());
     }
     format!("{BOLD}Ranks and hosts{BOLD:#}\n{summary}")
 }

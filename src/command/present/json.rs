@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 use verdict::{Answer, Class, Finding};
 
-use super::cuda_version;
+use super::versions::cuda_version;
 use crate::survey::Survey;
 
 /// Rises only when a key is removed or changes its meaning.

@@ -1,13 +1,13 @@
 //! The command line. The man page and the shell completions come from this too.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::cli::seconds;
 use crate::protocol::Application;
 use crate::protocol::Mca;
-use crate::seconds::seconds;
 use crate::verify::options::VerifyOptions;
 
 /// Tells whether Open MPI really accepts CUDA device buffers, why not, and how to fix it
@@ -83,6 +83,10 @@ pub struct Destination {
 }
 
 impl Cli {
+    pub fn prefix(&self) -> Option<&Path> {
+        self.prefix.as_deref()
+    }
+
     pub fn read() -> Self {
         let mut cli = Self::parse();
         if let Some(Command::Verify(VerifyOptions { mca, .. }) | Command::Env(mca)) =

@@ -2,14 +2,15 @@
 
 use anyhow::Result;
 
-use super::Survey;
+use super::job::{Job, News};
+use super::mpirun::Launch;
 use crate::cli::Cli;
-use crate::job::{Job, Launch, News};
 use crate::open_mpi::OpenMpi;
 use crate::protocol::{Event, Task};
+use crate::survey::Survey;
 
 pub fn survey(cli: &Cli) -> Result<Survey> {
-    let open_mpi = OpenMpi::find_for_job(cli.prefix.as_deref())?;
+    let open_mpi = OpenMpi::find_for_job(cli.prefix())?;
     // With two ranks the shared-memory transports take part, as they do in a real job.
     let launch = Launch {
         open_mpi: &open_mpi,

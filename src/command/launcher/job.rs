@@ -1,18 +1,16 @@
-//! Starts a job of our own ranks on this host, hears from them, and leaves nothing behind.
+//! Starts a job of our own ranks on this host, listens to them, and leaves nothing behind.
 //!
 //! Ranks report over a socket rather than through MPI or `mpirun`, which are what may break.
-
-mod mpirun;
-pub mod output;
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, PipeReader, Read, Write};
+use std::ops::ControlFlow::{Break, Continue};
 use std::os::fd::AsFd;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::process::Child;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -20,33 +18,23 @@ use rustix::net::sockopt::socket_peercred;
 use rustix::process::{Pid, Signal, geteuid, kill_process, kill_process_group};
 use verdict::Finding;
 
-use crate::failure::Unfinished;
-use crate::hang_timer::HangTimer;
-use crate::interrupt;
-use crate::open_mpi::OpenMpi;
-use crate::protocol::Application;
+use super::mpirun::{self, Launch};
+use crate::open_mpi::Output;
+use crate::process::{hang_timer, interrupt};
 use crate::protocol::{Event, Order, Task};
-use output::Output;
+use crate::survey::Unfinished;
 
 const TICK: Duration = Duration::from_millis(50);
 
 /// How long `mpirun` gets to tidy up by itself, and again after it is asked to stop.
 const GRACE: Duration = Duration::from_secs(3);
 
-pub struct Launch<'a> {
-    pub open_mpi: &'a OpenMpi,
-    pub application: &'a Application,
-    pub ranks: u16,
-    /// Whether waiting ranks give up their core, which costs latency but suits a crowded machine.
-    pub share_cores: bool,
-}
-
 pub enum News {
     /// From the rank that was this many-th to connect.
     Event(usize, Event),
     /// A rank or `mpirun` has gone before its task was done.
     Died,
-    /// No rank has spoken within the limit.
+    /// No rank has sent anything within the limit.
     Hung,
     /// Every rank has done its task.
     Finished,
@@ -108,34 +96,43 @@ impl Job {
 
     /// Waits for the next thing to happen, for at most `limit` of the ranks' own time.
     pub fn next(&mut self, limit: Duration) -> Result<News> {
-        let mut timer = HangTimer::start();
-        let mut looked = Instant::now();
         self.output.note_progress();
-        loop {
-            interrupt::check()?;
-            if let Some(news) = self.news.pop_front() {
-                return Ok(news);
-            }
-            if self.finished() {
-                return Ok(News::Finished);
-            }
-            if !self.listen(TICK)? && self.mpirun.try_wait()?.is_some() {
-                return Ok(News::Died);
-            }
-            if self.news.is_empty() && looked.elapsed() >= TICK {
-                looked = Instant::now();
-                let starting = (!self.past_init).then(|| Pid::from_child(&self.mpirun));
-                let processes = self.ranks.iter().map(|rank| rank.pid).chain(starting);
-                if self.output.is_looping() || timer.exhausted(limit, processes) {
-                    return Ok(News::Hung);
-                }
-            }
+        let news = hang_timer::wait(limit, || match self.poll_news().transpose() {
+            Some(news) => Break(news),
+            None => Continue(self.processes(!self.past_init)),
+        });
+        news.unwrap_or(Ok(News::Hung))
+    }
+
+    /// Waits for at most one tick.
+    fn poll_news(&mut self) -> Result<Option<News>> {
+        interrupt::check()?;
+        if self.news.is_empty()
+            && !self.finished()
+            && !self.listen(TICK)?
+            && self.mpirun.try_wait()?.is_some()
+        {
+            return Ok(Some(News::Died));
         }
+        Ok(self
+            .news
+            .pop_front()
+            .or_else(|| self.finished().then_some(News::Finished))
+            .or_else(|| self.output.is_looping().then_some(News::Hung)))
+    }
+
+    fn processes(&self, with_mpirun: bool) -> Vec<Pid> {
+        let mpirun = with_mpirun.then(|| Pid::from_child(&self.mpirun));
+        self.ranks
+            .iter()
+            .map(|rank| rank.pid)
+            .chain(mpirun)
+            .collect()
     }
 
     /// Ends the job and gives what it printed.
     pub fn stop(mut self) -> Output {
-        self.wind_up();
+        self.shut_down();
         std::mem::take(&mut self.output)
     }
 
@@ -147,7 +144,7 @@ impl Job {
             (false, true) => "the job",
         };
         let so_far = self.output.quotation();
-        self.wind_up();
+        self.shut_down();
         let message = match news {
             News::Event(_, Event::Refused(why)) => why,
             News::Hung => {
@@ -195,7 +192,7 @@ impl Job {
             match place {
                 0 => self.accept()?,
                 1 => self.output.push(&read_some(&mut self.pipe)),
-                _ => self.hear(place - 2)?,
+                _ => self.receive(place - 2)?,
             }
         }
         Ok(!ready.is_empty())
@@ -219,7 +216,7 @@ impl Job {
         Ok(())
     }
 
-    fn hear(&mut self, index: usize) -> Result<()> {
+    fn receive(&mut self, index: usize) -> Result<()> {
         let rank = &mut self.ranks[index];
         rank.unread.extend(read_some(&mut rank.stream));
         while let Some(end) = rank.unread.iter().position(|&byte| byte == b'\n') {
@@ -239,7 +236,7 @@ impl Job {
     }
 
     /// Lets `mpirun` end by itself if it will, since only it removes the job's shared-memory files.
-    fn wind_up(&mut self) {
+    fn shut_down(&mut self) {
         let all_started = self.ranks.len() == self.size;
         if !(self.finished() && self.ends_within(GRACE)) {
             // A rank exits as soon as we hang up.
@@ -260,9 +257,9 @@ impl Job {
     }
 
     fn ends_within(&mut self, limit: Duration) -> bool {
-        let (mut timer, mpirun) = (HangTimer::start(), Pid::from_child(&self.mpirun));
-        loop {
-            let ended = !matches!(self.mpirun.try_wait(), Ok(None));
+        let mut ended = false;
+        hang_timer::wait(limit, || {
+            ended = !matches!(self.mpirun.try_wait(), Ok(None));
             // With the pipe closed there is nothing to wake us when mpirun exits.
             let timeout = match (ended, &self.pipe) {
                 (true, _) => Duration::ZERO,
@@ -270,17 +267,18 @@ impl Job {
                 (false, None) => Duration::from_micros(500),
             };
             let heard = self.listen(timeout).unwrap_or(false);
-            let processes = self.ranks.iter().map(|rank| rank.pid).chain([mpirun]);
-            if (ended && !heard) || timer.exhausted(limit, processes) {
-                return ended;
+            match ended && !heard {
+                true => Break(()),
+                false => Continue(self.processes(true)),
             }
-        }
+        });
+        ended
     }
 }
 
 impl Drop for Job {
     fn drop(&mut self) {
-        self.wind_up();
+        self.shut_down();
     }
 }
 

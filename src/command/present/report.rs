@@ -1,14 +1,11 @@
 //! The report on a survey, for people or for programs.
 
-pub mod json;
-pub mod text;
-
 use anyhow::Result;
 use verdict::Answer;
 
+use super::{json, terminal, text};
 use crate::cli::Format;
 use crate::survey::Survey;
-use crate::terminal;
 
 /// Gives the exit status.
 pub fn print(survey: &Survey, format: Format) -> Result<u8> {
@@ -26,9 +23,4 @@ pub fn status(support: Answer) -> u8 {
         Answer::No => 1,
         Answer::Unknown => 2,
     }
-}
-
-/// `12090` is CUDA 12.9.
-fn cuda_version(number: i32) -> String {
-    format!("{}.{}", number / 1000, number % 1000 / 10)
 }

@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::job::output::Output;
-use crate::open_mpi::OpenMpi;
+use super::find::OpenMpi;
+use super::output::Output;
 use crate::protocol::COMPONENT_PATH;
 
 pub struct OmpiInfo(PathBuf);

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use facts::parse_flag;
 use verdict::Answer;
 
-use crate::terminal;
+use crate::present::terminal;
 
 const PETSC_OPTION: &str = "-use_gpu_aware_mpi";
 

@@ -1,0 +1,7 @@
+//! The command line.
+
+mod arguments;
+mod seconds;
+
+pub use arguments::*;
+pub use seconds::seconds;
