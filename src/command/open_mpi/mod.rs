@@ -1,9 +1,11 @@
-//! An Open MPI installation from the outside: where it is, and what its programs print.
+//! An Open MPI installation: where it is, what its programs print, and whether it has the plugin.
 
 mod find;
 mod ompi_info;
 mod output;
+mod plugin;
 
 pub use find::*;
 pub use ompi_info::*;
 pub use output::Output;
+pub use plugin::*;

@@ -29,6 +29,10 @@ pub struct Application {
 
     #[command(flatten)]
     pub mca: Mca,
+
+    /// The MCA parameters in the user's environment, before we override any of them.
+    #[arg(skip = inherited_mca())]
+    inherited: Vec<(String, String)>,
 }
 
 // Not a global option, of which clap would keep only those after the subcommand.
@@ -58,6 +62,14 @@ pub enum ContextTime {
     After,
 }
 
+fn inherited_mca() -> Vec<(String, String)> {
+    let variables = std::env::vars_os().filter_map(|(name, value)| {
+        let name = name.to_str()?.strip_prefix("OMPI_MCA_")?;
+        Some((name.into(), value.to_string_lossy().into()))
+    });
+    variables.collect()
+}
+
 impl Application {
     pub fn check(&self) -> Result<()> {
         for name in self.mca.words.iter().step_by(2).map(|name| name.trim()) {
@@ -81,14 +93,23 @@ impl Application {
             ("mpi_warn_on_missing_cuda", "false"),
             ("mca_base_suppress_override_warning", "1"),
         ];
-        let given = self.mca.words.chunks_exact(2).map(|pair| {
-            (
-                pair[0].trim().trim_start_matches("OMPI_MCA_"),
-                pair[1].as_str(),
-            )
-        });
-        given
+        self.given_mca()
             .chain(quiet)
             .map(|(name, value)| (format!("OMPI_MCA_{name}"), value))
+    }
+
+    /// The MCA parameters from the environment, then those from `--mca`. A later one wins.
+    pub fn users_mca(&self) -> impl Iterator<Item = (&str, &str)> {
+        let inherited = self.inherited.iter();
+        inherited
+            .map(|(name, value)| (name.as_str(), value.as_str()))
+            .chain(self.given_mca())
+    }
+
+    fn given_mca(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.mca.words.chunks_exact(2).map(|pair| {
+            let name = pair[0].trim().trim_start_matches("OMPI_MCA_");
+            (name, pair[1].as_str())
+        })
     }
 }

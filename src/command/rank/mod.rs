@@ -15,6 +15,7 @@ use observe::Stage;
 use rustix::process::{Resource, Rlimit, setrlimit};
 use verdict::{Finding, decide};
 
+use crate::open_mpi::plugin_state;
 use crate::protocol::Observation;
 use crate::protocol::{Application, ContextTime};
 use crate::protocol::{COMPONENT_PATH, Event, Order, Task};
@@ -93,11 +94,16 @@ impl Rank {
             },
         )?;
         let mut mpi = Mpi::load(library)?;
+        let imitated = application.clone();
         observe::watch(move |stage, mut facts| match stage {
             Stage::Selected => selected(decide(&facts).problems().cloned().collect()),
             Stage::Failed => {
                 observe::investigate(&mut facts);
-                aborting(Observation { facts, claim: None });
+                aborting(Observation {
+                    facts,
+                    claim: None,
+                    plugin: plugin_state(&imitated),
+                });
             }
         });
         let gpu = match application.context {
@@ -108,6 +114,7 @@ impl Rank {
         let observation = Observation {
             facts: observe::gather(),
             claim: mpi.claims_cuda_support(),
+            plugin: plugin_state(application),
         };
         Ok(Self {
             mpi,

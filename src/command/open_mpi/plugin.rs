@@ -1,0 +1,142 @@
+//! Whether the plugin is installed, and whether the user's jobs load it.
+//!
+//! This asks the Open MPI that is running in this rank, since `mpirun` can give its ranks another
+//! search path than `ompi_info` has.
+
+use std::ffi::{c_char, c_void};
+use std::fs;
+use std::path::Path;
+
+use facts::{Setting, Source};
+use ompi::abi::oca_component;
+use ompi::{host, vars};
+
+use crate::protocol::{Application, Plugin, PluginState};
+
+/// The file of the hook component.
+pub const PLUGIN_NAME: &str = "mca_hook_cuda_aware.so";
+
+/// Each with the value that asks for nothing, since Open MPI behaves that way without the plugin.
+const PARAMETERS: [(&str, &[&str]); 6] = [
+    ("mpi_require_cuda_support", &[]),
+    ("mpi_display_cuda_support", &[]),
+    ("mpi_cuda_fallback", &["none"]),
+    ("mpi_warn_on_missing_cuda", &["auto"]),
+    ("mpi_explain_cuda_crash", &[]),
+    ("hook_cuda_aware_verbose", &[]),
+];
+
+/// Finds nothing unless Open MPI has registered its MCA variables.
+pub fn plugin_state(application: &Application) -> PluginState {
+    let settings = users_settings(application);
+    let setting = |name: &str| settings.iter().find(|setting| setting.name == name);
+    let asks_for_plugin = |(name, neutral): (&str, &[&str])| {
+        let setting = setting(name)?;
+        let value = setting.value.split('#').next()?.trim().to_lowercase();
+        let is_neutral = value.is_empty() || neutral.contains(&value.as_str());
+        (!is_neutral && facts::parse_flag(&value) != Some(false)).then(|| setting.clone())
+    };
+    PluginState {
+        installed: installed(setting("hook")),
+        parameters: PARAMETERS.into_iter().filter_map(asks_for_plugin).collect(),
+    }
+}
+
+fn installed(hooks: Option<&Setting>) -> Option<Plugin> {
+    // SAFETY: both are strings that last until Open MPI closes (mca_base_open.c, 4.1.6 and 5.0.10).
+    let [system, user] = [
+        c"mca_base_system_default_path",
+        c"mca_base_user_default_path",
+    ]
+    .map(|name| unsafe { loader::text(host::read::<*const c_char>(name).unwrap_or_default()) });
+    let search_path = vars::mca("mca_base_component_path")?;
+    // These words stand for the usual folders (mca_base_component_repository.c, 4.1.6 and 5.0.10).
+    let folders = search_path.value.split(':').map(|folder| match folder {
+        "SYS_DEFAULT" | "SYSTEM_DEFAULT" => &system,
+        "USR_DEFAULT" | "USER_DEFAULT" => &user,
+        other => other,
+    });
+    let searched = vars::first_file(folders, PLUGIN_NAME);
+    let usual = || {
+        vars::first_file(
+            [&system, &user]
+                .into_iter()
+                .filter(|folder| !folder.is_empty()),
+            PLUGIN_NAME,
+        )
+    };
+    let path = searched.clone().or_else(usual)?;
+
+    let version = version_of(&path);
+    let dlopen = vars::mca("mca_base_component_disable_dlopen");
+    // SAFETY: a pointer, which is null in a build without dlopen (dl_base_open.c, 4.1.6 and 5.0.10).
+    let has_dlopen =
+        unsafe { host::read::<*const c_void>(c"opal_dl") }.is_none_or(|dl| !dl.is_null());
+    let obstacle = if !has_dlopen {
+        Some("this Open MPI was built with --disable-dlopen".into())
+    } else if let Some(dlopen) = dlopen.filter(|setting| setting.flag() == Some(true)) {
+        Some(format!("{dlopen} ({})", dlopen.source))
+    } else if searched.is_none() {
+        Some(format!("{search_path} leaves out its folder"))
+    } else if let Some(hooks) = hooks.filter(|hooks| !hooks.list().admits("cuda_aware")) {
+        Some(format!("{hooks} ({}) leaves it out", hooks.source))
+    } else {
+        version.clone().err()
+    };
+    Some(Plugin {
+        path,
+        version: version.ok(),
+        obstacle,
+    })
+}
+
+fn version_of(path: &str) -> Result<String, String> {
+    // SAFETY: the plugin runs no code until Open MPI calls it, and the symbol is a component.
+    unsafe {
+        let library = libloading::Library::new(path).map_err(|error| error.to_string())?;
+        let component = library
+            .get::<*const oca_component>(b"mca_hook_cuda_aware_component")
+            .map_err(|error| error.to_string())?;
+        let [major, minor, patch] = (**component).version;
+        Ok(format!("{major}.{minor}.{patch}"))
+    }
+}
+
+/// The settings that the user's jobs get, the one that wins first. Open MPI cannot tell us: it does
+/// not know the plugin's parameters, and our ranks override some of them.
+fn users_settings(application: &Application) -> Vec<Setting> {
+    let in_files = |parameter, source: fn(String) -> Source| {
+        let paths = vars::mca(parameter)
+            .map(|list| list.value)
+            .unwrap_or_default();
+        let files = paths
+            .split(',')
+            .map(|path| in_file(Path::new(path), source));
+        files.flatten().collect::<Vec<_>>()
+    };
+    let given = application
+        .users_mca()
+        .map(|(name, value)| Setting::new(name, value, Source::Environment));
+    let mut given: Vec<_> = given.collect();
+    given.reverse();
+    [
+        in_files("mca_base_override_param_file", Source::Override),
+        given,
+        in_files("mca_base_param_files", Source::File),
+    ]
+    .concat()
+}
+
+/// The last line first, since that one wins.
+fn in_file(path: &Path, source: fn(String) -> Source) -> Vec<Setting> {
+    let contents = fs::read(path).unwrap_or_default();
+    let contents = String::from_utf8_lossy(&contents);
+    let lines = contents.lines().zip(1..).filter_map(|(line, number)| {
+        let (name, value) = line.split_once('=')?;
+        let source = source(format!("{}:{number}", path.display()));
+        Some(Setting::new(name.trim(), value.trim(), source))
+    });
+    let mut settings: Vec<_> = lines.collect();
+    settings.reverse();
+    settings
+}
