@@ -25,6 +25,8 @@ pub enum Quirk {
     /// `mpirun` hands the user's parameter file to the ranks as environment (PRRTE's
     /// `schizo_ompi.c`, as shipped with 5.0.10).
     MpirunExportsUserFile,
+    /// There is an osc/pt2pt, which does one-sided calls as messages (`ompi/mca/osc/pt2pt`, 4.1.6).
+    OscPt2pt,
     /// osc/ucx bids under `MPI_THREAD_MULTIPLE` on a UCX without thread support, and then fails
     /// to make the window (`osc_ucx_component.c`, 4.1.6).
     OscUcxBidsWithoutThreadSupport,
@@ -54,7 +56,9 @@ impl Quirk {
             Self::CollCudaStagesReduceLocal => {
                 within(Version(4, 1, 7)..V5) || within(Version(5, 0, 6)..LATEST)
             }
-            Self::OscUcxBidsWithoutThreadSupport | Self::PmixFunctionTable => within(V4..V5),
+            Self::OscPt2pt | Self::OscUcxBidsWithoutThreadSupport | Self::PmixFunctionTable => {
+                within(V4..V5)
+            }
             Self::PmlUcxStartsCudaSupport => {
                 within(Version(4, 0, 5)..Version(4, 1, 0)) || within(Version(4, 1, 1)..V5)
             }

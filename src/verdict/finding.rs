@@ -1,7 +1,7 @@
 //! One thing that was seen, where it came from, and what to do about it.
 
 use crate::calls::Calls;
-use crate::{Class, Code, Severity};
+use crate::{Class, Code, Owner, Severity};
 use facts::{Facts, Setting, Source};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 pub struct Finding {
     pub code: Code,
     pub severity: Severity,
+    pub owner: Owner,
     pub message: String,
     /// Where the responsible setting came from.
     pub source: Option<String>,
@@ -33,6 +34,7 @@ impl Finding {
         Self {
             code,
             severity: page.severity,
+            owner: page.owner,
             message: message.into(),
             source: None,
             fix: Fix {
@@ -46,6 +48,15 @@ impl Finding {
 
     pub(crate) fn because(mut self, setting: &Setting) -> Self {
         self.source = Some(setting.source.to_string());
+        // A setting that hides the GPU says nothing against the node.
+        if self.owner == Owner::Node && setting.is_set() {
+            self.owner = Owner::Configuration;
+        }
+        self
+    }
+
+    pub fn owned_by(mut self, owner: Owner) -> Self {
+        self.owner = owner;
         self
     }
 

@@ -14,7 +14,7 @@ mod rules;
 mod verdict;
 
 pub use answer::Answer;
-pub use catalogue::{Code, Page, Severity};
+pub use catalogue::{Code, Owner, Page, Severity};
 pub use class::Class;
 pub use finding::{Finding, Fix};
 pub use rules::*;

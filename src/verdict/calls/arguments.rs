@@ -22,11 +22,19 @@ pub struct Layout {
     pub offset: bool,
     /// The buffer's address is not in the memory that holds the data, as with `MPI_BOTTOM`.
     pub absolute: bool,
+    /// In a collective, one of the two datatypes is `MPI_PACKED` and the other is not.
+    pub packed: bool,
 }
 
 impl Layout {
     pub fn has_gaps(self) -> bool {
         self.strided || self.padded
+    }
+
+    /// Whether pml/ucx has Open MPI pack the data, rather than hand the buffer to UCX
+    /// (`pml_ucx_datatype.c`, 5.0.10).
+    pub fn needs_packing(self) -> bool {
+        self.has_gaps() || self.offset || self.absolute
     }
 }
 
@@ -64,7 +72,7 @@ impl Arguments {
     /// The class that `call` falls in with these arguments.
     pub fn class(&self, call: Call) -> Class {
         match call.class() {
-            Class::P2p if self.layout.has_gaps() => Class::Datatype,
+            Class::P2p if self.layout.needs_packing() => Class::Datatype,
             class => class,
         }
     }

@@ -1,8 +1,9 @@
 //! The answer for one call with its arguments.
 
-use super::arguments::{Arguments, Place};
+use super::arguments::{Arguments, Peer, Place};
 use super::exceptions::{EXCEPTIONS, Exception, Setup};
-use super::functions::Call;
+use super::functions::Operation::*;
+use super::functions::{Call, Calls};
 use crate::{Answer, Class};
 use serde::{Deserialize, Serialize};
 use strum::EnumCount;
@@ -13,11 +14,16 @@ use strum::EnumCount;
 #[repr(C)]
 pub struct Coverage {
     classes: [Answer; Class::COUNT],
+    /// Whether Open MPI's own CUDA support is on, which some calls need less than their class does.
+    cuda_support: Answer,
     /// A bit for each of [`EXCEPTIONS`] that holds.
     exceptions: u64,
 }
 
 const _: () = assert!(EXCEPTIONS.len() <= u64::BITS as usize);
+
+/// The collectives in which every rank copies its own block, whatever the algorithm.
+const COPY_OWN_BLOCK: Calls = Calls::of(&[Allgather, Allgatherv]);
 
 #[derive(Clone, Copy)]
 pub struct Judgement {
@@ -30,14 +36,28 @@ pub struct Judgement {
 impl Coverage {
     pub const UNKNOWN: Self = Self {
         classes: [Answer::Unknown; Class::COUNT],
+        cuda_support: Answer::Unknown,
         exceptions: 0,
     };
 
     pub(crate) fn new(classes: [Answer; Class::COUNT], setup: &Setup) -> Self {
-        let bit =
-            |(index, exception): (usize, &Exception)| u64::from((exception.holds)(setup)) << index;
+        let mut may_work = Calls::NONE;
+        for class in Class::ALL
+            .into_iter()
+            .filter(|class| classes[*class as usize] != Answer::No)
+        {
+            may_work = may_work.and(Calls::of_class(class));
+        }
+        if setup.cuda_support != Answer::No {
+            may_work = may_work.and(Calls::of(&[Pack, Unpack]));
+        }
+        let bit = |(index, exception): (usize, &Exception)| {
+            let matters = !exception.calls.intersection(may_work).is_empty();
+            u64::from(matters && (exception.holds)(setup)) << index
+        };
         Self {
             classes,
+            cuda_support: setup.cuda_support,
             exceptions: EXCEPTIONS.iter().enumerate().map(bit).sum(),
         }
     }
@@ -46,17 +66,63 @@ impl Coverage {
         self.classes[class as usize]
     }
 
-    /// The exceptions that hold, those that give wrong data first.
+    /// The exceptions that hold where their class works or may work, those that give wrong data first.
     pub fn exceptions(&self) -> impl Iterator<Item = &'static Exception> + use<> {
         let bits = self.exceptions;
         let numbered = EXCEPTIONS.iter().enumerate();
         numbered.filter_map(move |(index, exception)| (bits >> index & 1 != 0).then_some(exception))
     }
 
+    /// A class is no if any of its calls fails, so a single call can do better than its class.
+    fn before_exceptions(&self, call: Call, with: &Arguments) -> Answer {
+        let (class, answer) = (with.class(call), self.class(with.class(call)));
+        if matches!(call.operation, Pack | Unpack) {
+            return self.cuda_support;
+        }
+        if answer != Answer::No {
+            return answer;
+        }
+        let (packs, sends) = (
+            self.cuda_support != Answer::No,
+            self.class(Class::P2p) != Answer::No,
+        );
+        let is_alone = with.peer == Peer::Own;
+        let may_work = match class {
+            // The PML then sees only the host memory that Open MPI has packed the data into.
+            Class::P2p => packs && call.operation == Bsend,
+            Class::Datatype => packs,
+            Class::Coll => {
+                let copies_own_block = COPY_OWN_BLOCK.contains(call)
+                    && !with.in_place
+                    && with.peer != Peer::RemoteGroup;
+                let needs_packing = with.layout.needs_packing();
+                (packs && (needs_packing || is_alone))
+                    || (sends && !needs_packing && !copies_own_block)
+                    || (is_alone && (with.in_place || call.operation == Bcast))
+            }
+            Class::Reduce | Class::Ireduce => {
+                // One rank has no arithmetic to do, and some algorithms do theirs on a host copy.
+                let has_nothing_to_copy = with.in_place || call.operation == Exscan;
+                let may_copy_first = matches!(call.operation, ReduceScatter | ReduceScatterBlock)
+                    || with.source != with.target
+                    || with.peer == Peer::RemoteGroup;
+                call.operation != ReduceLocal
+                    && ((is_alone && (packs || has_nothing_to_copy)) || (packs && may_copy_first))
+            }
+            Class::Rma | Class::Accumulate | Class::Io => false,
+        };
+        if may_work {
+            Answer::Unknown
+        } else {
+            Answer::No
+        }
+    }
+
+    /// The answer for one call. No means that it fails for certain, on memory from `cudaMalloc`.
     pub fn judge(&self, call: Call, arguments: &Arguments) -> Judgement {
         let class = arguments.class(call);
         let mut judgement = Judgement {
-            answer: self.class(class),
+            answer: self.before_exceptions(call, arguments),
             class,
             exception: None,
         };
@@ -73,7 +139,7 @@ impl Coverage {
             .filter(|exception| exception.concerns(call, arguments))
         {
             // A library that we cannot see into may not have the fault.
-            let is_certain = exception.certain && self.class(class) == Answer::Yes;
+            let is_certain = exception.certain && self.class(class) != Answer::Unknown;
             let answer = if is_certain {
                 Answer::No
             } else {

@@ -20,12 +20,18 @@ pub struct Setup<'a> {
     pub facts: &'a Facts,
     /// Whether Open MPI's own CUDA support is on.
     pub cuda_support: Answer,
+    /// Whether the PML moves contiguous device buffers.
+    pub p2p: Answer,
+    /// Whether windows in host memory go to the same osc component as those in device memory.
+    pub one_osc_for_all_windows: bool,
 }
 
 pub struct Exception {
     pub code: Code,
     pub calls: Calls,
-    /// Which of their uses it concerns, to follow their names in a sentence.
+    /// A short name for those functions, to begin a phrase.
+    pub subject: &'static str,
+    /// Which of their uses it concerns, to follow the subject. Empty if it concerns all.
     pub condition: &'static str,
     pub failure: Failure,
     /// False where the outcome also depends on the algorithm or protocol that Open MPI picks.
@@ -39,60 +45,105 @@ impl Exception {
     pub fn concerns(&self, call: Call, arguments: &Arguments) -> bool {
         self.calls.contains(call) && (self.arguments)(call, arguments)
     }
+
+    /// Such as "MPI_Reduce_scatter_block in place".
+    pub fn description(&self) -> String {
+        let space = if self.condition.is_empty() { "" } else { " " };
+        [self.subject, space, self.condition].concat()
+    }
 }
 
+const SENDS_AND_RECEIVES: Calls = Calls::of_class(Class::P2p).except(Calls::of(&[BufferAttach]));
+const COLLECTIVES: Calls = Calls::of_class(Class::Coll);
+const REDUCTIONS: Calls = Calls::of_class(Class::Reduce);
+const PUT_AND_GET: Calls = Calls::of(&[Put, Get]);
+
+/// The collectives in which a rank may send its own block to itself through the PML.
+const SEND_TO_SELF: Calls = Calls::of(&[
+    Alltoall,
+    Alltoallv,
+    Alltoallw,
+    NeighborAllgather,
+    NeighborAllgatherv,
+    NeighborAlltoall,
+    NeighborAlltoallv,
+    NeighborAlltoallw,
+]);
+
+/// Those that give wrong data come first.
 pub const EXCEPTIONS: &[Exception] = &[
+    // It stages one block of the buffer (coll_cuda_reduce_scatter_block.c, 4.1.6 and 5.0.10).
     Exception {
         code: Code::GapReduceScatter,
         calls: Calls::of(&[ReduceScatterBlock]).only(Form::Blocking),
+        subject: "MPI_Reduce_scatter_block",
         condition: "in place",
         failure: Failure::WrongData,
         certain: true,
-        arguments: |_, with| with.in_place,
+        arguments: |_, with| with.in_place && with.peer != Peer::Own,
         holds: |job| !job.facts.has(Quirk::CollAccelerator),
     },
+    // It takes the input's size for one block's span times the ranks, which leaves out the padding
+    // at the end of each block (the same file, and coll_accelerator_reduce_scatter_block.c in 6.0).
     Exception {
         code: Code::GapReduceScatter,
         calls: Calls::of(&[ReduceScatterBlock]).only(Form::Blocking),
-        condition: "with a padded datatype",
+        subject: "MPI_Reduce_scatter_block",
+        condition: "with a padded datatype such as MPI_DOUBLE_INT",
         failure: Failure::WrongData,
         certain: true,
-        arguments: |_, with| with.layout.padded,
+        arguments: |_, with| {
+            with.layout.padded && with.source == Place::Device && with.peer != Peer::Own
+        },
         holds: |_| true,
     },
+    // Each staged reduction copies the span from the buffer's address, not from its lower bound
+    // (coll_cuda_allreduce.c and its neighbours, 4.1.6 and 5.0.10; the same in 6.0).
     Exception {
         code: Code::GapReduceLowerBound,
-        calls: Calls::of_class(Class::Reduce),
+        calls: REDUCTIONS,
+        subject: "any reduction",
         condition: "with a datatype whose lower bound is not zero",
         failure: Failure::WrongData,
         certain: true,
-        arguments: |_, with| with.layout.offset,
+        arguments: |_, with| with.layout.offset && !with.layout.absolute,
         holds: |_| true,
     },
+    // ompi_mtl_ofi_mrecv_callback does not unpack the bounce buffer (mtl_ofi.h, 5.0.10 and 6.0).
     Exception {
         code: Code::GapMatchedReceive,
         calls: Calls::of(&[Mrecv]),
+        subject: "MPI_Mrecv and MPI_Imrecv",
         condition: "",
         failure: Failure::WrongData,
         certain: true,
         arguments: |_, with| with.target == Place::Device,
-        holds: |job| job.facts.mtl.as_ref().is_some_and(|mtl| !mtl.direct),
+        holds: |job| {
+            let stages = |mtl: &facts::Mtl| mtl.name == "ofi" && !mtl.direct && !mtl.unclassified;
+            job.facts.mtl.as_ref().is_some_and(stages)
+        },
     },
+    // A convertor classifies only the buffer argument (opal_convertor.c, 5.0.10, and
+    // opal_datatype_cuda.c, 4.1.6), as does coll/cuda.
     Exception {
         code: Code::GapBottom,
-        calls: Calls::of_class(Class::P2p)
-            .and(Calls::of_class(Class::Datatype))
-            .and(Calls::of_class(Class::Coll))
-            .and(Calls::of_class(Class::Reduce)),
+        calls: SENDS_AND_RECEIVES
+            .and(COLLECTIVES)
+            .and(REDUCTIONS)
+            .and(Calls::of(&[Pack, Unpack])),
+        subject: "any call",
         condition: "with MPI_BOTTOM",
         failure: Failure::Crash,
         certain: true,
         arguments: |_, with| with.layout.absolute,
-        holds: |_| true,
+        holds: |job| job.cuda_support != Answer::No,
     },
+    // The convertor is prepared on the unpacked buffer, and copies with memcpy if that is host
+    // memory (pack.c and unpack.c, 4.1.6 and 5.0.10).
     Exception {
         code: Code::GapPack,
         calls: Calls::of(&[Pack, Unpack]),
+        subject: "MPI_Pack and MPI_Unpack",
         condition: "with only the packed buffer on the device",
         failure: Failure::Crash,
         certain: true,
@@ -102,32 +153,63 @@ pub const EXCEPTIONS: &[Exception] = &[
         },
         holds: |_| true,
     },
+    // A rank's own block is packed or unpacked in the same way (ompi_datatype_sndrcv.c, 5.0.10).
     Exception {
         code: Code::GapPack,
-        calls: Calls::of(&[PackExternal, UnpackExternal, BufferAttach]),
+        calls: COLLECTIVES.except(Calls::of(&[Bcast])),
+        subject: "collectives",
+        condition: "with MPI_PACKED on the device and another datatype on the host",
+        failure: Failure::Crash,
+        certain: false,
+        arguments: |_, with| with.layout.packed && with.source != with.target,
+        holds: |_| true,
+    },
+    // The conversion to external32 swaps bytes on the CPU (opal_copy_functions_heterogeneous.c,
+    // 4.1.6 and 5.0.10).
+    Exception {
+        code: Code::GapPack,
+        calls: Calls::of(&[PackExternal, UnpackExternal]),
+        subject: "MPI_Pack_external and MPI_Unpack_external",
         condition: "",
         failure: Failure::Crash,
         certain: true,
         arguments: |_, _| true,
         holds: |_| true,
     },
+    // The allocator keeps its headers in the attached buffer (pml_base_bsend.c, 4.1.6 and 5.0.10).
+    Exception {
+        code: Code::GapPack,
+        calls: Calls::of(&[BufferAttach]),
+        subject: "MPI_Buffer_attach",
+        condition: "",
+        failure: Failure::Crash,
+        certain: true,
+        arguments: |_, _| true,
+        holds: |_| true,
+    },
+    // Past the eager limit, ob1 fetches a contiguous host buffer with the BTL's get, whatever the
+    // receive buffer is (pml_ob1_recvreq.c and btl_self.c, 5.0.10). MPI_Sendrecv_replace sends
+    // from a host copy of its buffer (sendrecv_replace.c, 5.0.10).
     Exception {
         code: Code::GapHostToOwnDevice,
-        calls: Calls::of_class(Class::P2p).and(Calls::of_class(Class::Coll)),
+        calls: SENDS_AND_RECEIVES.and(SEND_TO_SELF),
+        subject: "sends and all-to-all calls",
         condition: "from a rank's host memory to its own device memory",
         failure: Failure::Crash,
         certain: false,
-        arguments: |call, with| match call.operation {
-            SendrecvReplace => with.peer == Peer::Own,
-            _ => {
-                with.is_host_to_device() && (with.peer == Peer::Own || call.class() == Class::Coll)
-            }
+        arguments: |call, with| match (call.operation, with.peer) {
+            (SendrecvReplace | Bsend, Peer::Own) => with.target == Place::Device,
+            (_, Peer::Own) => with.is_host_to_device(),
+            (_, Peer::Other) => with.is_host_to_device() && SEND_TO_SELF.contains(call),
+            (_, Peer::RemoteGroup) => false,
         },
         holds: |job| job.facts.won("ob1") && job.facts.has(Quirk::AcceleratorFramework),
     },
+    // Both first pack the message into host memory (pml_ucx.c and sendrecv_replace.c, 5.0.10).
     Exception {
         code: Code::GapBsend,
         calls: Calls::of(&[Bsend, SendrecvReplace]),
+        subject: "MPI_Bsend and MPI_Sendrecv_replace",
         condition: "",
         failure: Failure::Crash,
         certain: true,
@@ -137,6 +219,7 @@ pub const EXCEPTIONS: &[Exception] = &[
     Exception {
         code: Code::GapBsend,
         calls: Calls::of(&[Bsend]),
+        subject: "MPI_Bsend",
         condition: "with a small message",
         failure: Failure::Crash,
         certain: false,
@@ -146,25 +229,44 @@ pub const EXCEPTIONS: &[Exception] = &[
     Exception {
         code: Code::GapReduceLocal,
         calls: Calls::of(&[ReduceLocal]),
+        subject: "MPI_Reduce_local",
         condition: "",
         failure: Failure::Crash,
         certain: true,
         arguments: |_, _| true,
         holds: |job| !job.facts.has(Quirk::CollCudaStagesReduceLocal),
     },
+    // The algorithms that first copy the input to a host buffer work, and the others do not
+    // (coll_base_reduce_scatter.c, 4.1.6 and 5.0.10).
     Exception {
         code: Code::GapReduceScatter,
         calls: Calls::of(&[ReduceScatter]).only(Form::Blocking),
+        subject: "MPI_Reduce_scatter",
         condition: "",
         failure: Failure::Crash,
         certain: false,
         arguments: |_, _| true,
         holds: |job| !job.facts.has(Quirk::CollAccelerator),
     },
+    // coll/cuda stages the result only where the rank equals `root`, which MPI_ROOT never does, so
+    // the PML receives into the device buffer (coll_cuda_reduce.c, 4.1.6 and 5.0.10).
+    Exception {
+        code: Code::GapIntercommReduce,
+        calls: Calls::of(&[Reduce]).only(Form::Blocking),
+        subject: "MPI_Reduce",
+        condition: "on an inter-communicator",
+        failure: Failure::Crash,
+        certain: false,
+        arguments: |_, with| with.peer == Peer::RemoteGroup && with.target == Place::Device,
+        holds: |job| job.p2p != Answer::Yes,
+    },
+    // osc/rdma declines only a window that MPI_Win_create makes over device memory, and each rank
+    // decides alone (osc_rdma_component.c, 4.1.6 and 5.0.10).
     Exception {
         code: Code::GapWindows,
         calls: Calls::of_class(Class::Rma),
-        condition: "unless every rank's window is device memory given to MPI_Win_create",
+        subject: "one-sided calls",
+        condition: "with a window that is dynamic, or is not device memory on every rank",
         failure: Failure::Crash,
         certain: false,
         arguments: |call, with| {
@@ -175,6 +277,16 @@ pub const EXCEPTIONS: &[Exception] = &[
             };
             call.operation == WinAttach || with.mixed_windows || window == Place::Host
         },
+        holds: |job| !job.one_osc_for_all_windows,
+    },
+    Exception {
+        code: Code::GapBottom,
+        calls: PUT_AND_GET,
+        subject: "MPI_Put and MPI_Get",
+        condition: "with MPI_BOTTOM",
+        failure: Failure::Crash,
+        certain: false,
+        arguments: |_, with| with.layout.absolute,
         holds: |_| true,
     },
 ];

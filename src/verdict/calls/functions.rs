@@ -256,6 +256,14 @@ impl Calls {
         self
     }
 
+    pub const fn intersection(self, other: Self) -> Self {
+        self.except(self.except(other))
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == Self::NONE.0
+    }
+
     pub const fn contains(self, call: Call) -> bool {
         self.0[call.form as usize] >> call.operation as u32 & 1 != 0
     }

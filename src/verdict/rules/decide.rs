@@ -4,7 +4,6 @@ use super::{coll, cuda_support, forwarding, gaps, gpu, p2p, rma, selection, spee
 use crate::calls::{Coverage, Setup};
 use crate::{Answer, Class, Code, Finding, Verdict};
 use facts::Facts;
-use strum::IntoEnumIterator;
 
 /// Each layer is judged whatever the others say, so that one round of fixes covers every cause.
 pub fn decide(facts: &Facts) -> Verdict {
@@ -31,18 +30,12 @@ pub fn decide(facts: &Facts) -> Verdict {
     let details = &mut Vec::new();
     let one_sided = rma::judge(facts, cuda_support, p2p, details);
     let io = gaps::io(facts, cuda_support, details);
-    gaps::notes(facts, cuda_support, p2p, &collectives, details);
+    gaps::non_blocking_reductions(collectives.ireduce, details);
     if possible.and(p2p) == Answer::Yes {
         speed::judge(facts, details);
     } else if facts.won("ob1") && facts.cuda_support.built && !facts.cuda_support.requested {
         speed::foresee(facts, findings, details);
     }
-    if possible != Answer::No {
-        findings.append(details);
-    }
-    forwarding::add(facts, findings);
-    findings.sort_unstable_by_key(|finding| (finding.severity, finding.code));
-
     let answer = |class| match class {
         Class::P2p => p2p,
         Class::Datatype => p2p.and(cuda_support),
@@ -54,19 +47,25 @@ pub fn decide(facts: &Facts) -> Verdict {
         Class::Io => io,
     };
     let classes = Class::ALL.map(|class| possible.and(answer(class)));
-    let native = Coverage::new(
-        classes,
-        &Setup {
-            facts,
-            cuda_support,
-        },
-    );
+    let setup = Setup {
+        facts,
+        cuda_support: possible.and(cuda_support),
+        p2p,
+        one_osc_for_all_windows: one_sided.serves_host_windows,
+    };
+    let native = Coverage::new(classes, &setup);
+    gaps::exceptions(&native, details);
+    if possible != Answer::No {
+        findings.append(details);
+    }
+    gaps::name_calls(&native, findings);
+    forwarding::add(facts, findings);
+    findings.sort_unstable_by_key(|finding| (finding.severity, finding.code));
+
     Verdict {
         coverage: native,
         native,
-        operations: Class::iter()
-            .map(|class| (class, possible.and(answer(class))))
-            .collect(),
+        operations: Class::ALL.into_iter().zip(classes).collect(),
         pml: facts.winner.clone().unwrap_or("none".into()),
         path: if possible.and(p2p) == Answer::No {
             "none".into()

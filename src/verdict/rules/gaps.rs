@@ -1,8 +1,8 @@
 //! What fails, or may fail, even where the four core classes work.
 
-use super::coll::Collectives;
-use crate::{Answer, Code, Finding};
-use facts::{Facts, Quirk};
+use crate::calls::{Calls, Coverage, Failure};
+use crate::{Answer, Class, Code, Finding};
+use facts::Facts;
 
 /// The io and fcoll components are chosen for each file, by its file system.
 pub(super) fn io(facts: &Facts, cuda_support: Answer, findings: &mut Vec<Finding>) -> Answer {
@@ -24,48 +24,57 @@ pub(super) fn io(facts: &Facts, cuda_support: Answer, findings: &mut Vec<Finding
     }
 }
 
-pub(super) fn notes(
-    facts: &Facts,
-    cuda_support: Answer,
-    p2p: Answer,
-    collectives: &Collectives,
-    findings: &mut Vec<Finding>,
-) {
-    let mut note = |applies: bool, code, message: &str| {
-        findings.extend(applies.then(|| Finding::new(code, message)))
-    };
-    let before_6 = !facts.has(Quirk::CollAccelerator);
-    let reduces = collectives.reduce == Answer::Yes;
-    let stages_local = facts.has(Quirk::CollCudaStagesReduceLocal);
-    note(
-        collectives.ireduce == Answer::No,
-        Code::IreduceUnsupported,
-        "non-blocking and persistent reductions do their arithmetic on the CPU",
-    );
-    note(
-        collectives.ireduce == Answer::Unknown,
-        Code::IreduceUndetermined,
-        "an external library may take the non-blocking reductions",
-    );
-    note(
-        p2p == Answer::Yes && facts.won("ob1") && facts.has(Quirk::AcceleratorFramework),
-        Code::GapHostToOwnDevice,
-        "a rank that sends a host buffer to its own device buffer crashes, unless that is small",
-    );
-    let refuses_empty_copy = facts.won("ob1") && facts.has(Quirk::AcceleratorRefusesEmptyCopy);
-    note(
-        p2p == Answer::Yes && (cuda_support == Answer::No || refuses_empty_copy),
-        Code::GapBsend,
-        "MPI_Bsend crashes on device memory",
-    );
-    note(
-        reduces && !stages_local,
-        Code::GapReduceLocal,
-        "MPI_Reduce_local crashes on device memory",
-    );
-    note(
-        reduces && before_6,
-        Code::GapReduceScatter,
-        "MPI_Reduce_scatter may crash on device memory, and MPI_Reduce_scatter_block with MPI_IN_PLACE gives wrong data",
-    );
+pub(super) fn non_blocking_reductions(answer: Answer, findings: &mut Vec<Finding>) {
+    findings.push(match answer {
+        Answer::No => Finding::new(
+            Code::IreduceUnsupported,
+            "non-blocking and persistent reductions do their arithmetic on the CPU",
+        ),
+        Answer::Unknown => Finding::new(
+            Code::IreduceUndetermined,
+            "an external library may take the non-blocking reductions",
+        ),
+        Answer::Yes => return,
+    });
+}
+
+/// Adds one finding for each code among the exceptions that hold.
+pub(super) fn exceptions(coverage: &Coverage, findings: &mut Vec<Finding>) {
+    for exception in coverage.exceptions() {
+        let outcome = match (exception.failure, exception.certain) {
+            (Failure::WrongData, _) => "wrong data from ",
+            (Failure::Crash, true) => "a crash in ",
+            (Failure::Crash, false) => "a possible crash or hang in ",
+        };
+        let known = findings
+            .iter()
+            .position(|finding| finding.code == exception.code);
+        let place = known.unwrap_or_else(|| {
+            findings.push(Finding::new(exception.code, "device buffers cause "));
+            findings.len() - 1
+        });
+        let finding = &mut findings[place];
+        let separator = if known.is_some() { "; " } else { "" };
+        finding.message += &[separator, outcome, &exception.description()].concat();
+        finding.calls = finding.calls.and(exception.calls);
+    }
+}
+
+/// Gives each finding the functions of the classes that it keeps from being yes.
+pub(super) fn name_calls(coverage: &Coverage, findings: &mut [Finding]) {
+    for finding in findings {
+        for &class in finding
+            .affects
+            .iter()
+            .filter(|class| coverage.class(**class) != Answer::Yes)
+        {
+            // A send is in the class datatype when its datatype is not contiguous.
+            let sends = if class == Class::Datatype {
+                Calls::of_class(Class::P2p)
+            } else {
+                Calls::NONE
+            };
+            finding.calls = finding.calls.and(Calls::of_class(class)).and(sends);
+        }
+    }
 }

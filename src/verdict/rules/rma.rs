@@ -13,6 +13,8 @@ const DEMOTED_UCX_PRIORITY: i32 = 9;
 pub(super) struct OneSided {
     pub rma: Answer,
     pub accumulate: Answer,
+    /// Whether the component that takes a device window also takes a host window and a dynamic one.
+    pub serves_host_windows: bool,
 }
 
 struct Bid<'a> {
@@ -120,6 +122,9 @@ pub(super) fn judge(
     let result = OneSided {
         rma: combined(|bid| bid.rma),
         accumulate: combined(|bid| bid.accumulate),
+        serves_host_windows: contenders
+            .first()
+            .is_some_and(|bid| bid.certain && outbids_osc_rdma(facts, bid)),
     };
 
     let names = contenders
@@ -127,14 +132,20 @@ pub(super) fn judge(
         .map(|bid| format!("osc/{}", bid.name))
         .collect::<Vec<_>>()
         .join(" or ");
-    match result.rma {
-        Answer::No => findings.push(unsupported(facts, contenders, &names)),
-        Answer::Unknown => findings.push(Finding::new(
+    let finding = match result.rma {
+        Answer::No => Some(unsupported(facts, contenders, &names)),
+        Answer::Unknown => Some(Finding::new(
             Code::RmaUndetermined,
-            format!("a device window may go to {names}; whether that works shows only when the window is made"),
+            format!(
+                "a device window may go to {names}; whether that works shows only when the window is made"
+            ),
         )),
-        Answer::Yes => {}
-    }
+        Answer::Yes => None,
+    };
+    findings.extend(finding.map(|finding| match finding.fix.env.is_empty() {
+        true => through_pt2pt(facts, cuda_support.and(p2p), finding),
+        false => finding,
+    }));
     if result.accumulate == Answer::No {
         findings.push(Finding::new(
             Code::AccumulateUnsupported,
@@ -142,6 +153,28 @@ pub(super) fn judge(
         ));
     }
     result
+}
+
+/// osc/rdma bids for every window in host memory.
+fn outbids_osc_rdma(facts: &Facts, bid: &Bid) -> bool {
+    let rdma = facts.osc.iter().find(|component| component.name == "rdma");
+    rdma.is_none_or(|rdma| rdma.priority.is_some_and(|theirs| theirs < bid.priority))
+}
+
+/// 4.x's osc/pt2pt sends each Put and Get as a message, so it works wherever messages do.
+fn through_pt2pt(facts: &Facts, messages: Answer, finding: Finding) -> Finding {
+    let list = facts.setting("osc");
+    let is_running = facts.osc.iter().any(|component| component.name == "pt2pt");
+    let is_available = facts.has(Quirk::OscPt2pt) && (is_running || !list.list().admits("pt2pt"));
+    if is_available && messages == Answer::Yes && !facts.job.thread_multiple {
+        // MPI_Win_allocate_shared needs osc/sm.
+        finding
+            .because(&list)
+            .advise("Let osc/pt2pt take the window.")
+            .set(&list, "sm,pt2pt")
+    } else {
+        finding
+    }
 }
 
 fn unsupported(facts: &Facts, contenders: &[Bid], names: &str) -> Finding {
