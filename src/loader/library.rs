@@ -142,50 +142,60 @@ pub fn loaded_path(prefix: &str) -> Option<CString> {
     found
 }
 
+/// The library's segment of that type that holds `address`.
+fn segment(library: &libc::dl_phdr_info, kind: u32, address: usize) -> Option<&libc::Elf64_Phdr> {
+    // SAFETY: the loader's records point to that many program headers.
+    let segments =
+        unsafe { std::slice::from_raw_parts(library.dlpi_phdr, library.dlpi_phnum.into()) };
+    let offset = (address as u64).wrapping_sub(library.dlpi_addr);
+    segments.iter().find(|segment| {
+        segment.p_type == kind && offset.wrapping_sub(segment.p_vaddr) < segment.p_memsz
+    })
+}
+
 /// Whether this is in a static that may be written. A `const` one that holds pointers lies in a
 /// writable segment too, in the part that the loader protects after relocating it.
 pub fn is_writable_static<T>(place: *const T) -> bool {
     let mut writable = false;
     each_loaded(&mut |library| {
-        // SAFETY: the loader's records point to that many program headers.
-        let segments =
-            unsafe { std::slice::from_raw_parts(library.dlpi_phdr, library.dlpi_phnum.into()) };
-        let offset = (place.addr() as u64).wrapping_sub(library.dlpi_addr);
-        let holding = |kind| {
-            segments.iter().find(|segment| {
-                segment.p_type == kind && offset.wrapping_sub(segment.p_vaddr) < segment.p_memsz
-            })
-        };
-        let segment = holding(libc::PT_LOAD);
-        writable = segment.is_some_and(|segment| {
-            segment.p_flags & libc::PF_W != 0 && holding(libc::PT_GNU_RELRO).is_none()
+        let loaded = segment(library, libc::PT_LOAD, place.addr());
+        writable = loaded.is_some_and(|loaded| {
+            loaded.p_flags & libc::PF_W != 0
+                && segment(library, libc::PT_GNU_RELRO, place.addr()).is_none()
         });
-        segment.is_some()
+        loaded.is_some()
     });
     writable
 }
 
-/// The path of the library that holds `address`, and the size of the symbol there.
-pub fn describe(address: *const c_void) -> Option<(CString, Option<usize>)> {
+/// The path of the library that holds `address`. Unlike `dladdr`, it reads no symbol table.
+pub fn path_of(address: *const c_void) -> Option<CString> {
+    let mut found = None;
+    each_loaded(&mut |library| {
+        if segment(library, libc::PT_LOAD, address.addr()).is_some() {
+            // SAFETY: the loader's records have terminated names.
+            found = Some(unsafe { CStr::from_ptr(library.dlpi_name) }.to_owned());
+        }
+        found.is_some()
+    });
+    found
+}
+
+/// The size of the exported symbol at `address`.
+pub fn symbol_size(address: *const c_void) -> Option<usize> {
     const RTLD_DL_SYMENT: c_int = 1;
     let mut info = MaybeUninit::<libc::Dl_info>::uninit();
     let mut symbol: *const libc::Elf64_Sym = std::ptr::null();
-    // SAFETY: dladdr1 only compares the address. On success it fills `info`, and leaves `symbol`
-    // null or pointing into the library's symbol table.
+    // SAFETY: dladdr1 only compares the address, and leaves `symbol` null or pointing into the
+    // library's symbol table.
     unsafe {
-        let found = libc::dladdr1(
+        libc::dladdr1(
             address,
             info.as_mut_ptr(),
             (&raw mut symbol).cast(),
             RTLD_DL_SYMENT,
         );
-        let size = symbol.as_ref().map(|symbol| symbol.st_size as usize);
-        (found != 0).then(|| {
-            (
-                CStr::from_ptr(info.assume_init().dli_fname).to_owned(),
-                size,
-            )
-        })
+        symbol.as_ref().map(|symbol| symbol.st_size as usize)
     }
 }
 
@@ -193,14 +203,27 @@ pub fn describe(address: *const c_void) -> Option<(CString, Option<usize>)> {
 /// back. `RTLD_NODELETE` would not do: glibc 2.17 ignores it for a library that is already loaded.
 pub fn pin_self() -> Option<()> {
     static OWN: OnceCell<Option<Library>> = OnceCell::new();
-    let own = OWN.get_or_init(|| Library::search(&describe(pin_self as *const c_void)?.0).ok()?);
+    let own = OWN.get_or_init(|| Library::search(&path_of(pin_self as *const c_void)?).ok()?);
     own.is_some().then_some(())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::is_writable_static;
+    use super::*;
     use std::sync::atomic::AtomicU8;
+
+    #[test]
+    fn an_address_leads_to_its_library() {
+        let path = path_of(global(c"dlsym").unwrap().as_ptr()).unwrap();
+        assert!(
+            Library::search(&path)
+                .unwrap()
+                .unwrap()
+                .symbol::<u8>(c"dlsym")
+                .is_some()
+        );
+        assert_eq!(path_of(std::ptr::null()), None);
+    }
 
     #[test]
     fn only_a_mutable_static_is_writable() {

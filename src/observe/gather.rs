@@ -8,6 +8,7 @@ use crate::transport;
 use facts::{Component, Facts, Quirk};
 use ompi::abi::oca_component;
 use ompi::host::{self, Host, component_name};
+use ompi::phase::Runtime;
 use ompi::vars;
 
 /// No rule needs their defaults.
@@ -35,10 +36,11 @@ const ENVIRONMENT: &[&str] = &[
     "OMPI_MCA_mpi_memory_alloc_kinds",
 ];
 
-/// The facts of this process. Call it on the thread that started MPI, after selection.
-pub fn gather() -> Facts {
+/// The facts of this process. Without a runtime, or before PML selection has ended, they are only
+/// what can be seen from outside Open MPI.
+pub fn gather(runtime: Option<&Runtime>) -> Facts {
     let library = host::library_name().unwrap_or_default().into();
-    let facts = Host::get().and_then(complete).unwrap_or_else(from_outside);
+    let facts = runtime.and_then(complete).unwrap_or_else(from_outside);
     Facts { library, ..facts }
 }
 
@@ -52,7 +54,7 @@ fn from_outside() -> Facts {
     facts
 }
 
-fn complete(host: &Host) -> Option<Facts> {
+fn complete(host: &Runtime) -> Option<Facts> {
     let mut facts = selection::seen()?;
     let vars = vars::Reader::new()?;
     facts.winner = unforeseen_winner(&facts).or(facts.winner);
@@ -85,7 +87,8 @@ fn complete(host: &Host) -> Option<Facts> {
 }
 
 /// A vendor's build may ask a PML that we did not expect it to. The name on record is empty until
-/// selection returns; afterwards pml/monitoring replaces it, and pml/v adds a suffix.
+/// selection returns; afterwards pml/monitoring replaces it, and pml/v adds a suffix
+/// (ompi/mca/pml/v/pml_v_component.c, 4.1.6 and 5.0.10).
 fn unforeseen_winner(facts: &Facts) -> Option<String> {
     let selected = host::symbol::<oca_component>(c"mca_pml_base_selected_component")?;
     // SAFETY: the symbol is zeros or a copy of a component.

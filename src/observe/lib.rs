@@ -17,4 +17,5 @@ mod ucx_settings;
 
 pub use gather::gather;
 pub use investigate::investigate;
-pub use standalone::{Stage, watch};
+pub use ompi::guard::EntryPoint;
+pub use standalone::{Stage, gather_after_init, watch};

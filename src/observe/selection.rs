@@ -8,35 +8,37 @@ use crate::ucx;
 use crate::ucx_settings;
 use facts::{Candidate, Facts, Outcome};
 use ompi::abi::*;
-use ompi::guard::{guarded, has_panicked};
+use ompi::guard::{EntryPoint, guarded, has_panicked};
 use ompi::host::{self, Host};
+use ompi::phase::{AfterModex, BeforeModex, Runtime};
 use ompi::vars;
 use ompi::wrap::Wrap;
 use std::ffi::{c_int, c_void};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// Whom selection asks when the `pml` parameter names nobody.
+/// The PMLs that selection asks when the `pml` parameter names none
+/// (ompi/mca/pml/base/pml_base_frame.c, 4.1.6 and 5.0.10).
 const ASKED_BY_DEFAULT: [&str; 4] = ["ob1", "ucx", "cm", "yalla"];
-/// Listed in the contest even when they are not loaded.
+/// Reported as candidates even when they are not loaded.
 const WELL_KNOWN: [&str; 3] = ["ob1", "ucx", "cm"];
 /// Open MPI's generic failure, for the impossible case of a wrapper with no original.
 const FAILURE: c_int = -1;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Event {
-    /// A PML has won. The modex is still open for puts.
-    Selected,
+#[derive(Clone, Copy)]
+pub enum Event<'a> {
+    /// A PML has won.
+    Selected(&'a BeforeModex),
     /// No PML is left, and Open MPI is about to abort.
-    Failed,
-    /// The modex has been exchanged. Told only after [`watch_exchange`].
-    Exchanged,
+    Failed(&'a Runtime),
+    /// The modex is over. Reported only after [`watch_modex`].
+    ModexDone(&'a AfterModex),
     /// A PML had won, but `MPI_Init` is about to abort all the same.
-    Aborting,
+    Aborting(&'a Runtime),
 }
 
 struct Watch {
     seen: Facts,
-    /// Who sits behind each of `PML_INITS`.
+    /// The name of the PML that is wrapped by each of `PML_INITS`.
     asked: Vec<String>,
     listener: fn(Event),
     has_ended: bool,
@@ -61,8 +63,7 @@ fn record<T>(change: impl FnOnce(&mut Watch) -> T) -> Option<T> {
     lock().as_mut().map(change)
 }
 
-fn tell(event: Event) {
-    tracing::debug!("selection: {event:?}");
+fn notify(event: Event) {
     let listener = record(|watch| {
         watch.has_ended = true;
         watch.listener
@@ -75,7 +76,9 @@ pub fn seen() -> Option<Facts> {
     record(|watch| (watch.has_ended && !has_panicked()).then(|| watch.seen.clone()))?
 }
 
-/// Starts watching. Call it while the hook framework opens.
+/// Starts watching. Open MPI opens the hook framework before the btl and pml frameworks
+/// (ompi/runtime/ompi_mpi_init.c, 4.1.6; ompi/instance/instance.c, 5.0.10); begun any later, this
+/// sees nothing, and the verdict is unknown.
 pub fn begin(host: &Host, listener: fn(Event)) {
     let mut seen = Facts::default();
     // SAFETY: the flag is one byte in every series.
@@ -123,23 +126,27 @@ fn names(project: &str, framework: &str) -> Vec<String> {
 
 unsafe extern "C" fn btl_open(flags: c_int) -> c_int {
     let status = open_original(&BTL_OPEN, flags);
-    guarded("btl_open", || {
+    guarded(EntryPoint::BtlOpen, || {
         record(|watch| watch.seen.opened_btls = names("opal", "btl"))
     });
     status
 }
 
 unsafe extern "C" fn pml_open(flags: c_int) -> c_int {
-    let loaded = guarded("pml_load", || names("ompi", "pml"));
+    let loaded = guarded(EntryPoint::PmlLoad, || names("ompi", "pml"));
     let status = open_original(&PML_OPEN, flags);
     if status == 0 {
-        guarded("pml_open", || watch_candidates(Host::get()?, &loaded?));
+        guarded(EntryPoint::PmlOpen, || {
+            // SAFETY: Open MPI starts its runtime before it opens this framework.
+            let runtime = unsafe { Runtime::new() }?;
+            watch_candidates(&runtime, &loaded?)
+        });
     }
     status
 }
 
-/// The contest as it stands before anyone is asked.
-pub(super) fn entrants(loaded: &[String], opened: &[String]) -> Vec<Candidate> {
+/// The candidates of PML selection, before any is asked for its priority.
+pub(super) fn initial_candidates(loaded: &[String], opened: &[String]) -> Vec<Candidate> {
     let selection = vars::mca("pml")
         .map(|setting| setting.value)
         .unwrap_or_default();
@@ -166,7 +173,8 @@ pub(super) fn entrants(loaded: &[String], opened: &[String]) -> Vec<Candidate> {
     .collect()
 }
 
-/// Follows `pml_base_select.c`, which of a list asks only those that the list begins with.
+/// Follows ompi/mca/pml/base/pml_base_select.c (4.1.6 and 5.0.10), which of a list of PMLs asks
+/// only those that the list begins with.
 /// pml/monitoring and pml/v are left alone: they take over from the real winner afterwards.
 fn will_be_asked(name: &str, selection: &str) -> bool {
     match selection.is_empty() || selection.starts_with('^') {
@@ -175,9 +183,9 @@ fn will_be_asked(name: &str, selection: &str) -> bool {
     }
 }
 
-fn watch_candidates(host: &Host, loaded: &[String]) -> Option<()> {
+fn watch_candidates(host: &Runtime, loaded: &[String]) -> Option<()> {
     let selection = vars::mca("pml")?.value;
-    let candidates = entrants(loaded, &names("ompi", "pml"));
+    let candidates = initial_candidates(loaded, &names("ompi", "pml"));
     let mut asked = host.components("ompi", "pml");
     asked.retain(|(name, _)| will_be_asked(name, &selection));
     asked.truncate(PML_INITS.len());
@@ -198,7 +206,7 @@ fn watch_candidates(host: &Host, loaded: &[String]) -> Option<()> {
         };
     }
     if asked.is_empty() {
-        tell(Event::Failed);
+        notify(Event::Failed(host));
     }
     Some(())
 }
@@ -213,44 +221,52 @@ unsafe extern "C" fn pml_init<const SLOT: usize>(
     };
     // SAFETY: Open MPI meant to make this very call, and `priority` is a local of its caller.
     let (module, priority) = unsafe { (original(priority, progress, threads), *priority) };
-    guarded("pml_init", || {
-        answered(Host::get()?, SLOT, module, priority)
+    guarded(EntryPoint::PmlInit, || {
+        // SAFETY: PML selection comes after the runtime starts, and before the modex.
+        let phase = unsafe { BeforeModex::new(Runtime::new()?) };
+        record_priority(&phase, SLOT, module, priority)
     });
     module
 }
 
-fn answered(host: &Host, slot: usize, module: *mut c_void, priority: c_int) -> Option<()> {
-    let offer = (!module.is_null()).then_some(priority);
+fn record_priority(
+    host: &BeforeModex,
+    slot: usize,
+    module: *mut c_void,
+    priority: c_int,
+) -> Option<()> {
+    let bid = (!module.is_null()).then_some(priority);
     let (last, has_winner) = record(|watch| {
         let name = &watch.asked[slot];
-        tracing::debug!("pml {name} offers {offer:?}");
+        log::debug!("pml {name} has priority {bid:?}");
         if name == "ucx"
             && let Some(found) = &mut watch.seen.ucx
         {
             // A loser's context is destroyed when selection ends.
             found.context =
-                ucx::context(host, found.version, module, offer, &mut watch.seen.settings);
+                ucx::context(host, found.version, module, bid, &mut watch.seen.settings);
             ucx_settings::of_open_mpi(&mut watch.seen.settings);
         }
         let candidates = &mut watch.seen.candidates;
-        if offer >= Some(0) && candidates.iter().all(|pml| pml.bid() < offer) {
+        if bid >= Some(0) && candidates.iter().all(|pml| pml.bid() < bid) {
             watch.seen.winner = Some(name.clone());
         }
         let candidate = candidates.iter_mut().find(|pml| pml.name == *name)?;
-        candidate.outcome = offer.map_or(Outcome::Declined, Outcome::Offered);
+        candidate.outcome = bid.map_or(Outcome::Declined, Outcome::Offered);
         Some((slot + 1 == watch.asked.len(), watch.seen.winner.is_some()))
     })??;
     if last && has_winner {
-        tell(Event::Selected);
+        notify(Event::Selected(host));
     } else if last {
-        tell(Event::Failed);
+        notify(Event::Failed(host));
     }
     Some(())
 }
 
-/// The coll components are asked just after the modex, so the last of them marks that moment. Those
+/// The coll components are asked just after the modex (ompi/runtime/ompi_mpi_init.c, 4.1.6;
+/// ompi/instance/instance.c, 5.0.10), so the last of them marks that moment. Those
 /// that are `const`, such as basic and self, cannot be wrapped, but neither do they ever decline.
-pub fn watch_exchange(host: &Host) {
+pub fn watch_modex(host: &Host) {
     if let Some((_, component)) = host
         .components("ompi", "coll")
         .into_iter()
@@ -271,21 +287,31 @@ unsafe extern "C" fn coll_init(progress: bool, threads: bool) -> c_int {
     let status = COLL_INIT
         .unwrap()
         .map_or(FAILURE, |original| unsafe { original(progress, threads) });
-    guarded("coll_init", || tell(Event::Exchanged));
+    guarded(EntryPoint::CollInit, || {
+        // SAFETY: Open MPI asks the coll components after the modex.
+        let phase = unsafe { AfterModex::new(Runtime::new()?) };
+        notify(Event::ModexDone(&phase));
+        Some(())
+    });
     status
 }
 
 /// Start-up failed. Where that was because a named PML cannot be found, its framework never
 /// opened, and the listener has yet to hear that selection has failed.
+///
+/// # Safety
+/// Only Open MPI calls it, as the hook `mpi_init_error`.
 pub unsafe extern "C" fn init_error(
     _: c_int,
     _: *mut *mut std::ffi::c_char,
     _: c_int,
     _: *mut c_int,
 ) {
-    guarded("init_error", || {
+    // SAFETY: it is used only once the pml framework is registered, which follows the runtime's start.
+    let runtime = || unsafe { Runtime::new() };
+    guarded(EntryPoint::InitError, || {
         if record(|watch| watch.has_ended && watch.seen.winner.is_some())? {
-            tell(Event::Aborting);
+            notify(Event::Aborting(&runtime()?));
             return Some(());
         }
         let selection = vars::mca("pml")?;
@@ -293,8 +319,8 @@ pub unsafe extern "C" fn init_error(
         let missing = |name: &&str| !loaded.iter().any(|found| found == name);
         let unopened = record(|watch| watch.seen.candidates.is_empty())?;
         if unopened && !selection.list().negated && selection.list().names.iter().any(missing) {
-            record(|watch| watch.seen.candidates = entrants(&loaded, &loaded));
-            tell(Event::Failed);
+            record(|watch| watch.seen.candidates = initial_candidates(&loaded, &loaded));
+            notify(Event::Failed(&runtime()?));
         }
         Some(())
     });

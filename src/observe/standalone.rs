@@ -1,10 +1,12 @@
 //! Watching from a program, with no component installed.
 
+use crate::gather::gather;
 use crate::selection::{self, Event};
 use facts::Facts;
 use ompi::abi::*;
-use ompi::guard::guarded;
+use ompi::guard::{EntryPoint, guarded};
 use ompi::host::{Host, function};
+use ompi::phase::Runtime;
 use ompi::wrap::Wrap;
 use once_cell::sync::OnceCell;
 use std::ffi::c_int;
@@ -22,8 +24,9 @@ type Listener = Box<dyn Fn(Stage, Facts) + Send + Sync>;
 static LISTENER: OnceCell<Listener> = OnceCell::new();
 static HOOK_OPEN: Wrap<unsafe extern "C" fn(c_int) -> c_int> = Wrap::new();
 
-/// Watches the coming `MPI_Init`, so that [`super::gather`] can tell all that the plugin could.
-/// Call it once, after libmpi is loaded. `listener` is called when PML selection ends.
+/// Watches the coming `MPI_Init`, so that [`gather_after_init`] can tell all that the plugin could.
+/// `listener` is called when PML selection ends. Does nothing a second time, or if libmpi is not
+/// loaded.
 pub fn watch(listener: impl Fn(Stage, Facts) + Send + Sync + 'static) {
     if let Some(host) = Host::get()
         && LISTENER.set(Box::new(listener)).is_ok()
@@ -35,7 +38,7 @@ pub fn watch(listener: impl Fn(Stage, Facts) + Send + Sync + 'static) {
 unsafe extern "C" fn hook_open(flags: c_int) -> c_int {
     let status = selection::open_original(&HOOK_OPEN, flags);
     if status == 0 {
-        guarded("hook_open", || {
+        guarded(EntryPoint::HookOpen, || {
             selection::begin(Host::get()?, listen);
             // SAFETY: a component of zeros has no callbacks, and Open MPI only reads the one that
             // we give it, which is never freed.
@@ -54,12 +57,21 @@ unsafe extern "C" fn hook_open(flags: c_int) -> c_int {
 }
 
 fn listen(event: Event) {
-    let stage = match event {
-        Event::Selected => Stage::Selected,
-        Event::Failed => Stage::Failed,
-        Event::Exchanged | Event::Aborting => return,
+    let (stage, runtime): (_, &Runtime) = match event {
+        Event::Selected(phase) => (Stage::Selected, phase),
+        Event::Failed(runtime) => (Stage::Failed, runtime),
+        Event::ModexDone(_) | Event::Aborting(_) => return,
     };
     LISTENER
         .get()
-        .inspect(|listener| listener(stage, crate::gather::gather()));
+        .inspect(|listener| listener(stage, gather(Some(runtime))));
+}
+
+/// The facts of this process, whose `MPI_Init` was watched.
+///
+/// # Safety
+/// `MPI_Init` has returned, and `MPI_Finalize` is not called before this returns.
+pub unsafe fn gather_after_init() -> Facts {
+    // SAFETY: the runtime is up between those two calls.
+    gather(unsafe { Runtime::new() }.as_ref())
 }

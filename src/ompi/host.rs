@@ -1,13 +1,14 @@
 //! The Open MPI that we are a guest in: its version, its symbols and its lists.
 
 use crate::abi::*;
-use facts::{Job, Quirk, Series, Version};
+use facts::{Quirk, Series, Version};
 use loader::{Library, text};
 use once_cell::sync::OnceCell;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::NonNull;
 
-/// `sizeof` an object, a list item and a list, in normal and in debug builds.
+/// `sizeof` an object, a list item and a list, in normal and in debug builds
+/// (opal/class/opal_object.h and opal_list.h, 4.0.7 to 5.0.10).
 const KNOWN_LAYOUTS: [[usize; 3]; 2] = [[16, 40, 64], [40, 72, 120]];
 
 /// No list that we walk is anywhere near this long.
@@ -62,7 +63,7 @@ pub unsafe fn component_name(component: *const oca_component) -> String {
     unsafe { text((&raw const (*component).name).cast()) }
 }
 
-/// Proof that the version and the layouts are those that `ompi-headers` describes.
+/// Proof that the version and the layouts are those that [`crate::abi`] describes.
 pub struct Host {
     pub version: Version,
     pub series: Series,
@@ -92,7 +93,7 @@ impl Host {
             Series::V4_0 | Series::V4_1 => OCA_PML_MODULE_SIZE_4,
             Series::V5_0 | Series::V6 => OCA_PML_MODULE_SIZE_5,
         } as usize;
-        let (_, seen) = loader::describe(symbol(c"mca_pml")?.as_ptr())?;
+        let seen = loader::symbol_size(symbol(c"mca_pml")?.as_ptr());
         let host = Self {
             version,
             series,
@@ -128,7 +129,7 @@ impl Host {
         (unsafe { text(framework.as_ref().name) } == name).then_some(framework)
     }
 
-    /// The components that a framework holds now.
+    /// The components that a framework holds now (opal/mca/base/mca_base_framework.h, 4.0.7 to 5.0.10).
     pub fn components(&self, project: &str, name: &str) -> Vec<(String, *mut oca_component)> {
         let Some(framework) = self.framework(project, name) else {
             return Vec::new();
@@ -163,51 +164,8 @@ impl Host {
         }
     }
 
-    /// Call only once the runtime is up, which it is when the BTLs open.
-    pub fn process_name(&self) -> Option<oca_process_name> {
-        // SAFETY: the function always returns a process, which is a list item with the name first.
-        unsafe {
-            let process = function::<oca_local_proc_fn>(c"opal_proc_local_get")?();
-            Some(
-                process
-                    .byte_add(self.item_size)
-                    .cast::<oca_process_name>()
-                    .read(),
-            )
-        }
-    }
-
-    /// Call only once the runtime is up.
-    pub fn job(&self) -> Option<Job> {
-        // SAFETY: the types are those of this series; the host name lives as long as the runtime.
-        unsafe {
-            let (node, local_peers, local_rank) = if self.series < Series::V5_0 {
-                let info = read::<oca_process_info_4>(c"opal_process_info")?;
-                (
-                    info.node,
-                    info.local_peers.max(0) as u32,
-                    info.local_rank.max(0) as u32,
-                )
-            } else {
-                let info = read::<oca_process_info_5>(c"opal_process_info")?;
-                (info.node, info.local_peers, info.local_rank.into())
-            };
-            let size = function::<oca_world_size_fn>(c"ompi_proc_world_size")?().max(1) as u32;
-            // A singleton of 5.0 counts itself as its own peer.
-            let local_size = local_peers.saturating_add(1).min(size);
-            Some(Job {
-                host: text(node),
-                rank: self.process_name()?.rank,
-                size,
-                // A lone process may have been given no local rank.
-                local_rank: if local_size == 1 { 0 } else { local_rank },
-                local_size,
-                thread_multiple: read::<u8>(c"ompi_mpi_thread_multiple")? != 0,
-            })
-        }
-    }
-
-    /// Whether `MPI_Init` has been called, rather than only `MPI_Session_init`.
+    /// Whether `MPI_Init` has been called, rather than only `MPI_Session_init`
+    /// (`ompi_mpi_state_t` in ompi/runtime/mpiruntime.h, 5.0.10).
     pub fn in_world_model(&self) -> bool {
         // SAFETY: the state is a 32-bit integer that starts at zero.
         unsafe { read::<i32>(c"ompi_mpi_state") != Some(0) }

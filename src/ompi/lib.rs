@@ -5,6 +5,7 @@ pub mod abi;
 pub mod guard;
 pub mod host;
 pub mod modex;
+pub mod phase;
 pub mod stderr;
 pub mod variable;
 pub mod vars;

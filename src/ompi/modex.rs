@@ -1,10 +1,14 @@
-//! Strings that ranks leave for each other in the exchange that start-up makes anyway.
+//! Sends and receives strings in the modex, the exchange between ranks that start-up makes anyway.
 //!
 //! A plain get would wait for the key, on another host for ever, and a rank without the plugin
 //! never puts one. So each get here says how far to look.
+//!
+//! Open MPI 4 reaches PMIx through a table of functions (opal/mca/pmix/pmix.h, 4.1.6), and 5 calls
+//! it directly (opal/mca/pmix/pmix-internal.h, 5.0.10).
 
 use crate::abi::*;
 use crate::host::{self, Host, function};
+use crate::phase::{AfterModex, BeforeModex, Runtime};
 use facts::Quirk;
 use loader::text;
 use std::ffi::{CStr, CString, c_char, c_void};
@@ -20,11 +24,11 @@ const LOOK_HERE: [Directive; 1] = [Directive::Flag(c"pmix.immediate")];
 /// can lack the values of other hosts even after an exchange that collected them.
 const ASK_ITS_HOST: [Directive; 2] = [
     Directive::Flag(c"pmix.get.refresh"),
-    Directive::Seconds(c"pmix.timeout", PATIENCE),
+    Directive::Seconds(c"pmix.timeout", TIMEOUT),
 ];
 
 /// After one answer that took anywhere near this long, a reader asks no other host.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 enum Directive {
     Flag(&'static CStr),
@@ -41,8 +45,8 @@ impl Directive {
     }
 }
 
-/// Offers `value` to every rank. Call it before PML selection ends.
-pub fn put(host: &Host, key: &CStr, value: &str) -> Option<()> {
+/// Sends `value` to every rank.
+pub fn send(host: &BeforeModex, key: &CStr, value: &str) -> Option<()> {
     let value = CString::new(value).ok()?;
     let data = value.as_ptr().expose_provenance();
     // SAFETY: each interface gets the value type of its series, and copies what it keeps.
@@ -65,11 +69,10 @@ pub fn put(host: &Host, key: &CStr, value: &str) -> Option<()> {
     (status == 0).then_some(())
 }
 
-/// Reads what a rank of this job offered, given its number and the key.
-pub type Reader = Box<dyn FnMut(u32, &CStr) -> Option<String>>;
+/// Reads what a rank of this job sent, given its number and the key.
+pub type Reader<'a> = Box<dyn FnMut(u32, &CStr) -> Option<String> + 'a>;
 
-/// Call it after the exchange.
-pub fn reader(host: &'static Host) -> Option<Reader> {
+pub fn reader(host: &AfterModex) -> Option<Reader<'_>> {
     let with = |options: &[Directive]| match host.has(Quirk::PmixFunctionTable) {
         true => table_reader(host, options),
         false => direct_reader(options),
@@ -79,7 +82,7 @@ pub fn reader(host: &'static Host) -> Option<Reader> {
         here(rank, key).or_else(|| {
             let start = Instant::now();
             let found = there.as_mut()?(rank, key);
-            if start.elapsed() > PATIENCE / 2 {
+            if start.elapsed() > TIMEOUT / 2 {
                 there = None;
             }
             found
@@ -87,7 +90,7 @@ pub fn reader(host: &'static Host) -> Option<Reader> {
     }))
 }
 
-fn direct_reader(directives: &[Directive]) -> Option<Reader> {
+fn direct_reader<'a>(directives: &[Directive]) -> Option<Reader<'a>> {
     // SAFETY: the types of 5 and later.
     let (get, info) = unsafe {
         (
@@ -135,7 +138,7 @@ fn table() -> Option<oca_opal_pmix> {
     unsafe { host::read(c"opal_pmix") }
 }
 
-fn table_reader(host: &'static Host, directives: &[Directive]) -> Option<Reader> {
+fn table_reader<'a>(host: &'a Runtime, directives: &[Directive]) -> Option<Reader<'a>> {
     let (get, me) = (table()?.get?, host.process_name()?);
     let item = |directive: &Directive| {
         let (key, kind, data) = directive.parts(OCA_OPAL_BOOL, OCA_OPAL_INT);
@@ -212,7 +215,7 @@ impl Object {
     }
 
     /// A list is an object, a sentinel item and a length; an item is an object and two links,
-    /// to the next and to the previous one.
+    /// to the next and to the previous one (opal/class/opal_list.h, 4.1.6).
     fn list_of(host: &Host, items: &mut [Self]) -> Self {
         let mut list = Self(vec![0; host.list_size / WORD]);
         let header = host.object_size / WORD;

@@ -32,7 +32,7 @@ impl<'a> Variable<'a> {
     }
 
     /// Open MPI replaces `default` by an allocated string, and frees whatever the storage holds
-    /// when it shuts down. Returns the variable's index.
+    /// when it shuts down (opal/mca/base/mca_base_var.c, 4.0.7 to 5.0.10). Returns the variable's index.
     pub fn register_string(
         &self,
         storage: &'static AtomicPtr<c_char>,

@@ -7,6 +7,7 @@ use crate::abi::*;
 use crate::host::function;
 use facts::{Setting, Source};
 use loader::text;
+use once_cell::sync::OnceCell;
 use std::ffi::{CString, c_char, c_int};
 use std::path::Path;
 use std::ptr::{null, null_mut};
@@ -16,7 +17,8 @@ pub fn mca(name: &str) -> Option<Setting> {
     Reader::new()?.get(name)
 }
 
-/// For reading many variables: it looks Open MPI's functions up once.
+/// Open MPI's functions for reading variables.
+#[derive(Clone, Copy)]
 pub struct Reader {
     find: oca_var_find_fn,
     source: oca_var_get_fn,
@@ -25,6 +27,11 @@ pub struct Reader {
 
 impl Reader {
     pub fn new() -> Option<Self> {
+        static READER: OnceCell<Option<Reader>> = OnceCell::new();
+        *READER.get_or_init(Self::look_up)
+    }
+
+    fn look_up() -> Option<Self> {
         // SAFETY: the signatures are the same in every series.
         let reader = unsafe {
             Self {
@@ -77,7 +84,8 @@ impl Reader {
     }
 }
 
-/// Reads `name=value (environment)` or `name=value (file (PATH:LINE))`.
+/// Reads `name=value (environment)` or `name=value (file (PATH:LINE))`, as `mca_base_var_dump`
+/// writes them (opal/mca/base/mca_base_var.c, 4.0.7 to 5.0.10).
 fn parse_dump(name: &str, line: &str, source: u32) -> Option<Setting> {
     let (_, rest) = line.split_once('=')?;
     let in_file = rest

@@ -3,7 +3,8 @@
 use crate::run;
 use observe::selection;
 use ompi::abi::*;
-use ompi::guard::guarded;
+use ompi::guard::{EntryPoint, guarded};
+use ompi::phase::{AfterModex, Runtime};
 use std::ffi::{c_char, c_int};
 use std::ptr::null_mut;
 
@@ -36,7 +37,7 @@ pub static HOOK: Exported<oca_hook_component> = Exported(oca_hook_component {
 });
 
 /// The same library under a second name. This framework opens before 5.0 loads accelerator/cuda,
-/// which is too early for any hook.
+/// which is too early for any hook (opal/runtime/opal_init.c, 5.0.10).
 #[unsafe(export_name = "mca_reachable_cuda_aware_component")]
 pub static REACHABLE: Exported<oca_component_base> = Exported(component(
     "opal",
@@ -99,33 +100,39 @@ const fn number(text: &str) -> c_int {
 
 /// The hook belongs to this library's own copy of the standard library, not to the program's.
 fn silence_panics() {
-    std::panic::set_hook(Box::new(|panic| tracing::error!("stepping aside: {panic}")));
+    std::panic::set_hook(Box::new(|panic| log::error!("stepping aside: {panic}")));
 }
 
 /// Neither `register` nor `open` ever fails: a user may have named us in `hook`, and that would
 /// then stop the job.
 extern "C" fn register() -> c_int {
     silence_panics();
-    guarded("register", run::register);
+    guarded(EntryPoint::Register, run::register);
     0
 }
 
 extern "C" fn open() -> c_int {
-    guarded("open", run::open);
+    guarded(EntryPoint::Open, run::open);
     0
 }
 
 extern "C" fn init_bottom(_: c_int, _: *mut *mut c_char, _: c_int, _: *mut c_int) {
-    guarded("init_bottom", run::finish);
+    guarded(EntryPoint::InitBottom, || {
+        // SAFETY: this hook is the last step of `MPI_Init`.
+        match unsafe { Runtime::new().map(|runtime| AfterModex::new(runtime)) } {
+            Some(phase) => run::finish(&phase),
+            None => run::finish_in_unknown_open_mpi(),
+        }
+    });
 }
 
 extern "C" fn close() -> c_int {
-    guarded("close", run::close);
+    guarded(EntryPoint::Close, run::close);
     0
 }
 
 extern "C" fn open_early() -> c_int {
     silence_panics();
-    guarded("open_early", run::open_early);
+    guarded(EntryPoint::OpenEarly, run::open_early);
     OCA_ERR_NOT_AVAILABLE
 }

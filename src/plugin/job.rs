@@ -1,8 +1,9 @@
-//! Speaking once for a whole job, without ever waiting for another rank.
+//! Prints a message once for the whole job, without ever waiting for another rank.
 
 use facts::Job;
 use ompi::abi::oca_abort_fn;
-use ompi::host::{self, Host};
+use ompi::host;
+use ompi::phase::{AfterModex, BeforeModex, Runtime};
 use ompi::stderr::say;
 use ompi::{modex, vars};
 use std::ffi::CStr;
@@ -15,31 +16,38 @@ const REQUIRED: &CStr = c"cuda_aware.required";
 
 /// Longer than a launcher takes to end a job after one rank aborts.
 const GRACE: Duration = Duration::from_secs(3);
-/// Longer than the speaker takes to read one rank's offer.
+/// Longer than the reporting rank takes to read one rank's verdict.
 const READING: Duration = Duration::from_millis(2);
 const STAGGER: Duration = Duration::from_millis(100);
-/// Open MPI's own words reach `mpirun` by another way than ours, and could overtake them.
-const HEAD_START: Duration = Duration::from_millis(300);
+/// Open MPI's abort message reaches `mpirun` by another route than ours, and could overtake it.
+const DELAY_BEFORE_ABORT: Duration = Duration::from_millis(300);
 
-/// Leaves this rank's verdict in the modex.
-pub fn offer(verdict: &Verdict, required: &[Class]) -> Option<()> {
-    let host = Host::get()?;
-    modex::put(host, VERDICT, &brief(verdict))?;
-    modex::put(host, REQUIRED, &verdict.all(required).to_string())
+/// Sends this rank's verdict in the modex.
+pub fn send_verdict(phase: &BeforeModex, verdict: &Verdict, required: &[Class]) -> Option<()> {
+    modex::send(phase, VERDICT, &brief(verdict))?;
+    modex::send(phase, REQUIRED, &verdict.all(required).to_string())
 }
 
-/// Whether start-up has waited for every rank to make its offer.
-fn modex_is_complete(host: &Host) -> bool {
-    let flag = |name| vars::mca(name).and_then(|setting| setting.flag());
-    flag("pmix_base_async_modex") != Some(true)
-        || (host.in_world_model() && flag("async_mpi_init") != Some(true))
+fn is_on(parameter: &str) -> bool {
+    vars::mca(parameter).and_then(|setting| setting.flag()) == Some(true)
+}
+
+/// Whether the modex waits for every rank (ompi/instance/instance.c, 5.0.10).
+pub fn modex_is_blocking() -> bool {
+    !is_on("pmix_base_async_modex")
+}
+
+/// Whether start-up has waited until every rank has sent its verdict. `MPI_Init` ends with a
+/// barrier of its own (ompi/runtime/ompi_mpi_init.c, 4.1.6 and 5.0.10).
+fn modex_is_complete(host: &Runtime) -> bool {
+    modex_is_blocking() || (host.in_world_model() && !is_on("async_mpi_init"))
 }
 
 /// Prints the summary on one rank: the one that will stop the job, since an abort would cut any
 /// other short, and else the lowest that has the plugin. Each other rank looks down only as far as
 /// the next such rank, so the work of the whole job is linear in its size.
 pub fn summarise(
-    host: &'static Host,
+    host: &AfterModex,
     job: &Job,
     own: &Verdict,
     required: Answer,
@@ -51,7 +59,7 @@ pub fn summarise(
             || modex_is_complete(host)
                 && (0..job.rank).rev().all(|rank| get(rank, VERDICT).is_none());
         let no = Some(Answer::No.to_string());
-        // 4.1 drops an unfit osc/ucx after the offers are made, which can turn a no into a yes.
+        // 4.1 drops an unfit osc/ucx after the verdicts are sent, which can turn a no into a yes.
         let outdated = required != Answer::No && get(job.rank, REQUIRED) == no;
         if !is_lowest || (!outdated && (0..job.size).any(|rank| get(rank, REQUIRED) == no)) {
             return None;
@@ -79,7 +87,7 @@ pub fn summarise(
 }
 
 /// Whether no lower rank has this answer to `mpi_require_cuda_support`.
-pub fn is_first_with(host: &'static Host, job: &Job, answer: Answer) -> bool {
+pub fn is_first_with(host: &AfterModex, job: &Job, answer: Answer) -> bool {
     let Some(mut get) = modex::reader(host) else {
         return job.local_rank == 0;
     };
@@ -89,19 +97,20 @@ pub fn is_first_with(host: &'static Host, job: &Job, answer: Answer) -> bool {
         .all(|rank| get(rank, REQUIRED) != answer)
 }
 
-/// Says why the job ends. A rank that is not the speaker holds back, so that the speaker's words
-/// get out before anyone aborts; if it is still alive after that, nobody has spoken for it.
-pub fn say_last(job: &Job, is_speaker: bool, text: &str) {
-    if !is_speaker {
+/// Says why the job ends. One rank reports at once. The others wait, so that no abort cuts that
+/// message off; one that is still alive afterwards prints its own.
+pub fn report_fatal_error(job: &Job, is_reporter: bool, text: &str) {
+    if !is_reporter {
         std::thread::sleep(GRACE + READING * job.size + STAGGER * job.local_rank.min(20));
     }
     say(text);
-    std::thread::sleep(HEAD_START);
+    std::thread::sleep(DELAY_BEFORE_ABORT);
 }
 
 /// Ends the whole job, also where the launcher would let the other ranks run on.
 pub fn stop() -> ! {
-    // SAFETY: with no communicator, Open MPI's abort asks the runtime to end the job.
+    // SAFETY: with no communicator, Open MPI's abort asks the runtime to end the job
+    // (ompi/runtime/ompi_mpi_abort.c, 4.1.6 and 5.0.10).
     unsafe {
         if let Some(abort) = host::function::<oca_abort_fn>(c"ompi_mpi_abort") {
             abort(std::ptr::null_mut(), 1);

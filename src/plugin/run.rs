@@ -1,11 +1,14 @@
 //! The plugin's life in one process: gather, decide, publish.
 
 use crate::job;
+use crate::publish::crash_message::CrashMessage;
 use crate::publish::options::{self, Options};
-use crate::publish::{crash, cvars, log, messages, quiet, values};
+use crate::publish::quiet::{self, LoadErrors};
+use crate::publish::{crash, cvars, messages, values};
 use facts::{Facts, Quirk};
 use observe::selection::{self, Event};
 use ompi::host::Host;
+use ompi::phase::{AfterModex, Runtime};
 use ompi::stderr::say;
 use once_cell::sync::Lazy;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,8 +17,9 @@ use verdict::{Answer, Verdict, decide};
 /// Whether `opal_warn_on_missing_libcuda` was on before we first cleared it.
 static WARNING_ALLOWED: Lazy<bool> = Lazy::new(|| Host::get().is_some_and(quiet::help_box));
 
-/// A program may use both Sessions and `MPI_Init`; it hears from us once.
-static HAS_SPOKEN: AtomicBool = AtomicBool::new(false);
+/// A program may use both Sessions and `MPI_Init`; each message is printed once.
+static HAS_REPORTED: AtomicBool = AtomicBool::new(false);
+static HAS_SUMMARISED: AtomicBool = AtomicBool::new(false);
 
 /// Open MPI keeps pointers to our variables' storage after it unloads a component, so we stay loaded.
 pub fn register() {
@@ -26,72 +30,61 @@ pub fn register() {
     cvars::register(&if Host::get().is_some() {
         Verdict::pending()
     } else {
-        decide(&observe::gather())
+        decide(&observe::gather(None))
     });
 }
 
 pub fn open_early() {
     if loader::pin_self().is_some()
-        && Host::get().is_some_and(quiet::load_errors_are_coming)
+        && let Some(errors) = Host::get().and_then(LoadErrors::expected)
         && quiet::hook_is_admitted() == Some(true)
     {
-        quiet::load_errors();
+        errors.silence();
     }
 }
 
 pub fn open() {
-    log::start(Options::read().verbosity);
-    HAS_SPOKEN.store(false, Ordering::Relaxed);
+    crate::publish::log::start(options::current().verbosity);
+    HAS_REPORTED.store(false, Ordering::Relaxed);
+    HAS_SUMMARISED.store(false, Ordering::Relaxed);
     let Some(host) = Host::get() else { return };
     Lazy::force(&WARNING_ALLOWED);
-    if quiet::load_errors_are_coming(host) {
-        quiet::load_errors();
-    }
+    LoadErrors::expected(host).and_then(LoadErrors::silence);
     selection::begin(host, listen);
 }
 
-fn judge() -> (Facts, Verdict) {
-    let facts = observe::gather();
+fn judge(runtime: &Runtime) -> (Facts, Verdict) {
+    let facts = observe::gather(Some(runtime));
     let verdict = decide(&facts);
     (facts, verdict)
 }
 
 fn listen(event: Event) {
-    let Some(host) = Host::get() else { return };
     match event {
-        Event::Selected => {
-            let options = Options::read();
-            let requires = !options.require.is_empty();
-            if options.display || requires {
-                job::offer(&judge().1, &options.require);
+        Event::Selected(phase) => {
+            let options = options::current();
+            let is_asked = options.display || !options.require.is_empty();
+            if is_asked {
+                job::send_verdict(phase, &judge(phase).1, &options.require);
             }
-            if !host.in_world_model()
-                || (requires && host.has(Quirk::HangsWhenOnlySomeRanksHaveGpu))
+            if !phase.in_world_model()
+                || (is_asked && phase.has(Quirk::HangsWhenOnlySomeRanksHaveGpu))
             {
-                selection::watch_exchange(host);
+                selection::watch_modex(phase);
             }
         }
-        Event::Failed => {
-            let (facts, verdict) = judge();
+        Event::Failed(runtime) => {
+            let (facts, verdict) = judge(runtime);
             if facts.version.is_some() {
-                job::say_last(
-                    &facts.job,
-                    facts.job.local_rank == 0,
-                    &messages::failed_selection(&facts, &verdict),
-                );
+                let text = messages::failed_selection(&facts, &verdict);
+                job::report_fatal_error(&facts.job, facts.job.local_rank == 0, &text);
             }
         }
-        // Sessions fire no hook.
-        Event::Exchanged if !host.in_world_model() => finish(),
-        // 5.0 hangs in the next step if only some ranks of a host have a GPU, so stop before it.
-        Event::Exchanged => {
-            let ((facts, verdict), options) = (judge(), Options::read());
-            if verdict.all(&options.require) == Answer::No {
-                speak(&facts, &verdict, &options);
-            }
-        }
-        Event::Aborting => {
-            let (facts, verdict) = judge();
+        // `MPI_Session_init` calls no hook at its end, so this is our last chance.
+        Event::ModexDone(phase) if !phase.in_world_model() => finish(phase),
+        Event::ModexDone(phase) => report_before_possible_hang(phase),
+        Event::Aborting(runtime) => {
+            let (facts, verdict) = judge(runtime);
             if facts.job.local_rank == 0
                 && let Some(text) = messages::failed_start(&facts, &verdict)
             {
@@ -101,50 +94,86 @@ fn listen(event: Event) {
     }
 }
 
-/// MPI has started.
-pub fn finish() {
-    let (facts, verdict) = judge();
-    tracing::debug!("{facts:?}");
-    tracing::info!("{}", verdict::render::brief(&verdict));
-    cvars::update(&verdict);
-    Host::get().and_then(|host| values::info_keys(host, &verdict));
-    let options = Options::read();
-    if let Some(text) = options
-        .explain_crash
-        .then(|| messages::crash(&facts, &verdict))
-        .flatten()
-    {
-        crash::arm(text);
-    }
-    if !HAS_SPOKEN.swap(true, Ordering::Relaxed) {
-        speak(&facts, &verdict, &options);
+/// If only some ranks of a host have a GPU, 5.0 hangs in its next step, where those alone wait for
+/// each other in btl/smcuda (opal/mca/btl/smcuda/btl_smcuda.c, 5.0.10).
+fn report_before_possible_hang(phase: &AfterModex) {
+    let ((facts, verdict), options) = (judge(phase), options::current());
+    let required = verdict.all(&options.require);
+    if required == Answer::No {
+        report(phase, &facts, &verdict, &options);
+    } else if options.display && facts.version.is_some() && job::modex_is_blocking() {
+        summarise_once(phase, &facts, &verdict, required, false);
     }
 }
 
-fn speak(facts: &Facts, verdict: &Verdict, options: &Options) {
+/// MPI has started.
+pub fn finish(phase: &AfterModex) {
+    let ((facts, verdict), options) = (judge(phase), options::current());
+    log_verdict(&facts, &verdict);
+    cvars::update(phase, &verdict);
+    values::info_keys(phase, &verdict);
+    if options.explain_crash {
+        CrashMessage::new(&facts, &verdict).and_then(crash::arm);
+    }
+    if !HAS_REPORTED.swap(true, Ordering::Relaxed) {
+        report(phase, &facts, &verdict, &options);
+    }
+}
+
+/// MPI has started, and the variables keep the "unknown" that they were registered with.
+pub fn finish_in_unknown_open_mpi() {
+    let facts = observe::gather(None);
+    let verdict = decide(&facts);
+    log_verdict(&facts, &verdict);
+    report_on_parameters(&facts, &verdict, &options::current());
+}
+
+fn log_verdict(facts: &Facts, verdict: &Verdict) {
+    log::debug!("{facts:?}");
+    log::info!("{}", verdict::render::brief(verdict));
+}
+
+/// Tells of values that are bad, and of requests that we cannot serve.
+fn report_on_parameters(facts: &Facts, verdict: &Verdict, options: &Options) {
     if facts.job.rank == 0 {
         options
             .complaints
             .iter()
             .for_each(|complaint| say(complaint));
-    }
-    let Some(host) = Host::get().filter(|_| facts.version.is_some()) else {
-        if facts.job.rank == 0 && (options.display || !options.require.is_empty()) {
+        if facts.version.is_none() && (options.display || !options.require.is_empty()) {
             say(&messages::cannot_tell(verdict));
         }
+    }
+}
+
+fn summarise_once(
+    phase: &AfterModex,
+    facts: &Facts,
+    verdict: &Verdict,
+    required: Answer,
+    is_reporter: bool,
+) {
+    if !HAS_SUMMARISED.swap(true, Ordering::Relaxed) {
+        job::summarise(phase, &facts.job, verdict, required, is_reporter);
+    }
+}
+
+fn report(phase: &AfterModex, facts: &Facts, verdict: &Verdict, options: &Options) {
+    report_on_parameters(facts, verdict, options);
+    if facts.version.is_none() {
         return;
-    };
+    }
     let required = verdict.all(&options.require);
-    let speaks = required != Answer::Yes && job::is_first_with(host, &facts.job, required);
+    let is_reporter = required != Answer::Yes && job::is_first_with(phase, &facts.job, required);
     if options.display {
-        job::summarise(host, &facts.job, verdict, required, speaks);
+        summarise_once(phase, facts, verdict, required, is_reporter);
     }
     if required != Answer::Yes {
         let text = messages::requirement(facts, verdict, &options.require);
         if required == Answer::No {
-            job::say_last(&facts.job, speaks, &text);
+            job::report_fatal_error(&facts.job, is_reporter, &text);
             job::stop();
-        } else if speaks {
+        } else if is_reporter {
             say(&text);
         }
     }

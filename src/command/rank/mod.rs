@@ -112,7 +112,8 @@ impl Rank {
         };
         mpi.init(application.thread_level)?;
         let observation = Observation {
-            facts: observe::gather(),
+            // SAFETY: `MPI_Init` has just returned.
+            facts: unsafe { observe::gather_after_init() },
             claim: mpi.claims_cuda_support(),
             plugin: plugin_state(application),
         };

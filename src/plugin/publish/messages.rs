@@ -3,7 +3,6 @@
 #![forbid(unsafe_code)]
 
 use facts::Facts;
-use ompi::stderr::PREFIX;
 use verdict::render::{self, printable};
 use verdict::{Answer, Class, Code, Finding, Severity, Verdict};
 
@@ -22,7 +21,7 @@ fn with_answer(verdict: &Verdict, classes: &[Class], answer: Answer) -> String {
     names.join(", ")
 }
 
-fn place(facts: &Facts) -> String {
+pub fn place(facts: &Facts) -> String {
     format!("rank {} on {}", facts.job.rank, printable(&facts.job.host))
 }
 
@@ -86,15 +85,4 @@ pub fn failed_start(facts: &Facts, verdict: &Verdict) -> Option<String> {
     })?;
     let headline = format!("Open MPI is about to abort ({}).", place(facts));
     Some(explain(headline, &[cause]))
-}
-
-/// The words for a crash, where a program could hold device memory that MPI cannot take.
-pub fn crash(facts: &Facts, verdict: &Verdict) -> Option<String> {
-    let possible = verdict::device_is_visible(facts) == Answer::Yes
-        && verdict::missing_driver(facts).is_none();
-    (possible && verdict.support() == Answer::No).then(|| {
-        let classes = with_answer(verdict, &Class::CORE, Answer::No);
-        let headline = format!("{PREFIX}if this crash ({}) is in a device buffer passed to MPI: those do not work here in {classes}.", place(facts));
-        explain(headline, &verdict.causes(&Class::CORE, Answer::No))
-    })
 }

@@ -4,11 +4,12 @@
 
 use facts::parse_flag;
 use loader::text;
+use log::LevelFilter;
 use ompi::variable::Variable;
 use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
-use tracing::level_filters::LevelFilter;
+use std::sync::{Mutex, PoisonError};
 use verdict::Class;
 use verdict::render::printable;
 
@@ -72,18 +73,31 @@ static VERBOSE: Parameter = Parameter {
     )
 };
 
+/// The parameters are read-only, so they are read once, when they are registered.
+static CURRENT: Mutex<Options> = Mutex::new(Options::DEFAULT);
+
+pub fn current() -> Options {
+    CURRENT
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .clone()
+}
+
 pub fn register() {
     for parameter in [&WARN, &REQUIRE, &DISPLAY, &EXPLAIN, &VERBOSE] {
-        let help = format!("{}. Valid values: {}", parameter.purpose, parameter.values);
+        let help = [parameter.purpose, ". Valid values: ", parameter.values].concat();
         let mut variable = Variable::of_mpi(parameter.name, &help, 0);
         if parameter.of_component {
             (variable.framework, variable.component) = (c"hook", Some(c"cuda_aware"));
         }
         variable.register_string(&parameter.storage, Some(parameter.default));
     }
+    // SAFETY: every parameter has just been registered.
+    let options = unsafe { Options::read() };
+    *CURRENT.lock().unwrap_or_else(PoisonError::into_inner) = options;
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Options {
     /// `None` is `auto`.
     pub warn: Option<bool>,
@@ -96,60 +110,88 @@ pub struct Options {
 }
 
 impl Options {
-    /// Call it only between `register` and Open MPI's shutdown.
-    pub fn read() -> Self {
-        let mut complaints = Vec::new();
-        Self {
-            warn: WARN
-                .read(&mut complaints, |value| {
-                    if value == "auto" {
-                        Some(None)
-                    } else {
-                        parse_flag(value).map(Some)
-                    }
-                })
-                .flatten(),
-            require: REQUIRE
-                .read(&mut complaints, parse_classes)
-                .unwrap_or_default(),
-            display: DISPLAY.read(&mut complaints, parse_flag).unwrap_or(false),
-            explain_crash: EXPLAIN.read(&mut complaints, parse_flag).unwrap_or(true),
-            verbosity: VERBOSE
-                .read(&mut complaints, parse_verbosity)
-                .unwrap_or(LevelFilter::OFF),
-            complaints,
+    const DEFAULT: Self = Self {
+        warn: None,
+        require: Vec::new(),
+        display: false,
+        explain_crash: true,
+        verbosity: LevelFilter::Off,
+        complaints: Vec::new(),
+    };
+
+    /// # Safety
+    /// The parameters are registered, and Open MPI has not begun to shut down.
+    unsafe fn read() -> Self {
+        let parse_warn = |value: &str| match value {
+            "auto" => Some(None),
+            _ => parse_flag(value).map(Some),
+        };
+        let mut options = Self::DEFAULT;
+        let complaints = &mut options.complaints;
+        // SAFETY: the caller vouches for the parameters.
+        unsafe {
+            WARN.read(&mut options.warn, complaints, parse_warn);
+            REQUIRE.read(&mut options.require, complaints, parse_classes);
+            DISPLAY.read(&mut options.display, complaints, parse_flag);
+            EXPLAIN.read(&mut options.explain_crash, complaints, parse_flag);
+            VERBOSE.read(&mut options.verbosity, complaints, parse_verbosity);
         }
+        options
     }
 }
 
 impl Parameter {
-    /// `None` stands for the default: the value is empty or bad.
-    fn read<T>(
+    /// Leaves `option` as it is if the value is empty or bad.
+    ///
+    /// # Safety
+    /// As for [`Options::read`].
+    unsafe fn read<T>(
         &self,
+        option: &mut T,
         complaints: &mut Vec<String>,
-        parse: impl Fn(&str) -> Option<T>,
-    ) -> Option<T> {
+        parse: fn(&str) -> Option<T>,
+    ) {
         // SAFETY: the storage is null or holds Open MPI's copy of the value.
         let typed = unsafe { text(self.storage.load(Ordering::Acquire)) };
-        let value = typed.trim().trim_matches(['"', '\'']).to_ascii_lowercase();
-        let parsed = parse(Some(&value).filter(|value| !value.is_empty())?);
-        if parsed.is_none() {
-            let shown: String = typed.chars().take(60).collect();
-            let prefix = if self.of_component {
-                "hook_cuda_aware"
-            } else {
-                "mpi"
-            };
-            let default = self.default.to_string_lossy();
-            complaints.push(format!(
-                "{prefix}_{} is \"{}\", but must be {}; using {default}.",
-                self.name,
-                printable(&shown),
-                self.values
-            ));
+        let value = bare_value(&typed);
+        if !value.is_empty() {
+            match parse(&value) {
+                Some(parsed) => *option = parsed,
+                None => complaints.push(self.complaint(&typed)),
+            }
         }
-        parsed
     }
+
+    fn complaint(&self, typed: &str) -> String {
+        let shown: String = typed.chars().take(60).collect();
+        let prefix = if self.of_component {
+            "hook_cuda_aware"
+        } else {
+            "mpi"
+        };
+        format!(
+            "{prefix}_{} is \"{}\", but must be {}; using {}.",
+            self.name,
+            printable(&shown),
+            self.values,
+            self.default.to_string_lossy()
+        )
+    }
+}
+
+/// A value in lower case, without quotes or a comment. In a parameter file, Open MPI takes the
+/// whole rest of the line for the value (opal/util/keyval/keyval_lex.l, 4.1.6 and 5.0.10).
+fn bare_value(typed: &str) -> String {
+    let starts_comment = |at: &usize| {
+        matches!(
+            typed.as_bytes()[*at..],
+            [b'#', ..] | [b'/', b'/' | b'*', ..] | [b' ' | b'\t', b';', ..]
+        )
+    };
+    let end = (0..typed.len()).find(starts_comment).unwrap_or(typed.len());
+    typed[..end]
+        .trim_matches(|c: char| c.is_whitespace() || c == '"' || c == '\'')
+        .to_ascii_lowercase()
 }
 
 fn parse_classes(value: &str) -> Option<Vec<Class>> {
@@ -160,11 +202,13 @@ fn parse_classes(value: &str) -> Option<Vec<Class>> {
             let words = value
                 .split(|c: char| c == ',' || c.is_whitespace())
                 .filter(|word| !word.is_empty());
-            let mut classes: Vec<Class> =
-                words.map(|word| word.parse().ok()).collect::<Option<_>>()?;
-            classes.sort_unstable();
-            classes.dedup();
-            Some(classes)
+            let named: Vec<Class> = words.map(|word| word.parse().ok()).collect::<Option<_>>()?;
+            Some(
+                Class::ALL
+                    .into_iter()
+                    .filter(|class| named.contains(class))
+                    .collect(),
+            )
         }
     }
 }
@@ -176,10 +220,10 @@ fn parse_verbosity(value: &str) -> Option<LevelFilter> {
         .ok()
         .or_else(|| parse_flag(value).map(i64::from))
     {
-        Some(..=0) => Some(LevelFilter::OFF),
-        Some(1..10) => Some(LevelFilter::INFO),
-        Some(10..100) => Some(LevelFilter::DEBUG),
-        Some(100..) => Some(LevelFilter::TRACE),
+        Some(..=0) => Some(LevelFilter::Off),
+        Some(1..10) => Some(LevelFilter::Info),
+        Some(10..100) => Some(LevelFilter::Debug),
+        Some(100..) => Some(LevelFilter::Trace),
         None => value.parse().ok(),
     }
 }
@@ -187,6 +231,21 @@ fn parse_verbosity(value: &str) -> Option<LevelFilter> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_comment_or_quotes_do_not_change_a_value() {
+        for typed in [
+            "True # for GPU jobs",
+            "true# x",
+            "\"true\" // x",
+            "' true'\t; x\r",
+            "true /* x */",
+        ] {
+            assert_eq!(bare_value(typed), "true", "{typed}");
+        }
+        assert_eq!(bare_value("# nothing"), "");
+        assert_eq!(bare_value("p2p;rma"), "p2p;rma");
+    }
 
     #[test]
     fn classes_read_as_people_type_them() {

@@ -1,7 +1,8 @@
 //! The values that we publish, and their keys in `MPI_INFO_ENV`.
 
 use ompi::abi::{OCA_MAX_INFO_VALUE, oca_info_set_fn};
-use ompi::host::{self, Host};
+use ompi::host;
+use ompi::phase::Runtime;
 use std::ffi::CString;
 use verdict::render::cut_list;
 use verdict::{Answer, Verdict};
@@ -29,7 +30,7 @@ pub fn strings(verdict: &Verdict) -> Vec<(&'static str, &'static str, CString)> 
         ("path", "What carries device data", &verdict.path),
         (
             "reason",
-            "Finding codes, weightiest first; see ompi-cuda-info explain",
+            "Finding codes, most important first; see ompi-cuda-info explain",
             &codes,
         ),
     ];
@@ -41,8 +42,9 @@ pub fn strings(verdict: &Verdict) -> Vec<(&'static str, &'static str, CString)> 
         .collect()
 }
 
-/// Sets the keys of `MPI_INFO_ENV`. The internal call, unlike `MPI_Info_set`, cannot raise an error.
-pub fn info_keys(_: &Host, verdict: &Verdict) -> Option<()> {
+/// Sets the keys of `MPI_INFO_ENV`. The internal call, unlike `MPI_Info_set`, cannot raise an error
+/// (opal/util/info.c, 4.1.6 and 5.0.10).
+pub fn info_keys(_: &Runtime, verdict: &Verdict) -> Option<()> {
     let support = match verdict.support() {
         Answer::Yes => c"true",
         Answer::No => c"false",
