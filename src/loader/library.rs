@@ -104,7 +104,7 @@ fn take_error() -> Option<String> {
 }
 
 /// Shows each loaded library to `is_last` until that says yes. It must not panic.
-fn each_loaded(mut is_last: &mut dyn FnMut(&libc::dl_phdr_info) -> bool) {
+pub fn each_loaded(mut is_last: &mut dyn FnMut(&libc::dl_phdr_info) -> bool) {
     unsafe extern "C" fn visit(
         info: *mut libc::dl_phdr_info,
         _: usize,

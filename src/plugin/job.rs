@@ -8,23 +8,18 @@ use ompi::stderr::say;
 use ompi::{modex, vars};
 use std::ffi::CStr;
 use std::time::Duration;
-use verdict::render::{Summary, brief};
+use verdict::render::{RankVerdict, Summary, reporting_delay};
 use verdict::{Answer, Class, Verdict};
 
 const VERDICT: &CStr = c"cuda_aware.verdict";
 const REQUIRED: &CStr = c"cuda_aware.required";
 
-/// Longer than a launcher takes to end a job after one rank aborts.
-const GRACE: Duration = Duration::from_secs(3);
-/// Longer than the reporting rank takes to read one rank's verdict.
-const READING: Duration = Duration::from_millis(2);
-const STAGGER: Duration = Duration::from_millis(100);
 /// Open MPI's abort message reaches `mpirun` by another route than ours, and could overtake it.
 const DELAY_BEFORE_ABORT: Duration = Duration::from_millis(300);
 
 /// Sends this rank's verdict in the modex.
 pub fn send_verdict(phase: &BeforeModex, verdict: &Verdict, required: &[Class]) -> Option<()> {
-    modex::send(phase, VERDICT, &brief(verdict))?;
+    modex::send(phase, VERDICT, &RankVerdict::of(verdict).encode())?;
     modex::send(phase, REQUIRED, &verdict.all(required).to_string())
 }
 
@@ -68,7 +63,7 @@ pub fn summarise(
     let mut summary = Summary::default();
     for rank in 0..job.size {
         let is_own = rank == job.rank;
-        let verdict = get(rank, VERDICT).or_else(|| is_own.then(|| brief(own)));
+        let verdict = get(rank, VERDICT).or_else(|| is_own.then(|| RankVerdict::of(own).encode()));
         let host = if is_own {
             Some(job.host.clone())
         } else {
@@ -100,9 +95,7 @@ pub fn is_first_with(host: &AfterModex, job: &Job, answer: Answer) -> bool {
 /// Says why the job ends. One rank reports at once. The others wait, so that no abort cuts that
 /// message off; one that is still alive afterwards prints its own.
 pub fn report_fatal_error(job: &Job, is_reporter: bool, text: &str) {
-    if !is_reporter {
-        std::thread::sleep(GRACE + READING * job.size + STAGGER * job.local_rank.min(20));
-    }
+    std::thread::sleep(reporting_delay(job, is_reporter));
     say(text);
     std::thread::sleep(DELAY_BEFORE_ABORT);
 }

@@ -94,8 +94,8 @@ fn listen(event: Event) {
     }
 }
 
-/// If only some ranks of a host have a GPU, 5.0 hangs in its next step, where those alone wait for
-/// each other in btl/smcuda (opal/mca/btl/smcuda/btl_smcuda.c, 5.0.10).
+/// If only some ranks of a host have a GPU, 5.0 hangs in `add_procs`, which follows the modex
+/// (ompi/instance/instance.c, 5.0.10).
 fn report_before_possible_hang(phase: &AfterModex) {
     let ((facts, verdict), options) = (judge(phase), options::current());
     let required = verdict.all(&options.require);

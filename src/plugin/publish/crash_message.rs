@@ -9,9 +9,6 @@ use std::fmt::{self, Display, Formatter};
 use verdict::calls::{Call, Coverage, Exception, Failure};
 use verdict::{Answer, Class, Verdict, render};
 
-/// How many functions a line names.
-const NAMED: usize = 4;
-
 /// Nearly every job has some call that would crash, and nearly none makes it. So start-up keeps
 /// only these few values, and the signal handler formats them: `Display` neither allocates nor locks.
 pub struct CrashMessage {
@@ -43,10 +40,11 @@ impl CrashMessage {
             .filter(move |class| self.coverage.class(*class) == answer)
     }
 
-    /// The functions that an exception makes crash, beyond those whose whole class fails.
-    fn crashing(&self, exception: &Exception) -> impl Iterator<Item = Call> {
-        exception.calls.iter().filter(move |call| {
-            exception.failure == Failure::Crash && self.coverage.class(call.class()) != Answer::No
+    /// The exceptions that end in a crash, beyond the calls whose whole class fails.
+    fn crashes(&self) -> impl Iterator<Item = &'static Exception> {
+        self.coverage.exceptions().filter(|exception| {
+            let class_works = |call: Call| self.coverage.class(call.class()) != Answer::No;
+            exception.failure == Failure::Crash && exception.calls.iter().any(class_works)
         })
     }
 
@@ -64,28 +62,21 @@ impl CrashMessage {
     }
 
     fn write_exceptions(&self, out: &mut Formatter) -> fmt::Result {
-        let crashes = |exception: &&Exception| self.crashing(exception).next().is_some();
-        for (index, exception) in self.coverage.exceptions().filter(crashes).enumerate() {
+        for (index, exception) in self.crashes().enumerate() {
             if index == 0 {
                 writeln!(
                     out,
                     "  These calls can crash on them too (see ompi-cuda-info explain CODE):"
                 )?;
             }
-            write!(out, "    [{}]", exception.code)?;
-            for (index, call) in self.crashing(exception).take(NAMED + 1).enumerate() {
-                match index {
-                    0 => write!(out, " {call}"),
-                    NAMED => write!(out, " and others"),
-                    _ => write!(out, ", {call}"),
-                }?;
-            }
-            let space = if exception.condition.is_empty() {
-                ""
-            } else {
-                " "
-            };
-            writeln!(out, "{space}{}", exception.condition)?;
+            let Exception {
+                code,
+                subject,
+                condition,
+                ..
+            } = exception;
+            let space = if condition.is_empty() { "" } else { " " };
+            writeln!(out, "    [{code}] {subject}{space}{condition}")?;
         }
         Ok(())
     }
@@ -94,10 +85,7 @@ impl CrashMessage {
 /// Nothing at all if no call is known to fail.
 impl Display for CrashMessage {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let mut exceptions = self.coverage.exceptions();
-        if self.classes(Answer::No).next().is_none()
-            && exceptions.all(|exception| self.crashing(exception).next().is_none())
-        {
+        if self.classes(Answer::No).next().is_none() && self.crashes().next().is_none() {
             return Ok(());
         }
         writeln!(
