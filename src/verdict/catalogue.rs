@@ -271,6 +271,10 @@ catalogue! {
     "From Open MPI 5 on, btl/smcuda starts only if a CUDA context is current in MPI_Init. Without it, transfers between GPUs of one node go through host memory, which can be a hundred times slower.",
     "Call cudaSetDevice and cudaFree(0) before MPI_Init, or use pml/ucx.";
 
+    PluginNotLoaded, Warning, Configuration, NONE, "a parameter of the plugin has no effect",
+    "mpi_require_cuda_support, mpi_display_cuda_support, mpi_cuda_fallback and the like belong to the plugin. Where it is not installed, or jobs do not load it, Open MPI ignores them without a word. Only ompi-cuda-info reports this.",
+    "Install the plugin: ompi-cuda-info install.";
+
     StagedThroughHost, Warning, Configuration, NONE, "device data is copied through the host",
     "Transfers are correct, but take a detour through host memory in place of CUDA IPC or GPUDirect RDMA.",
     "For a direct path between hosts, use pml/ucx on a network with GPUDirect RDMA.";

@@ -1,10 +1,10 @@
 //! The answer.
 
 use crate::calls::Coverage;
-use crate::{Answer, Class, Code, Finding, Severity};
+use crate::{Answer, Class, Code, Finding, MemoryKind, Severity};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use strum::IntoEnumIterator;
+use strum::{EnumCount, IntoEnumIterator};
 
 /// How one PML fared in selection.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,8 @@ pub struct Verdict {
     pub coverage: Coverage,
     /// What Open MPI and its libraries can do by themselves, without the fallback.
     pub native: Coverage,
+    /// Whether the core classes work on each kind of memory, in the order of [`MemoryKind::ALL`].
+    pub memory: [Answer; MemoryKind::COUNT],
     /// The winner's name, `none` or `unknown`.
     pub pml: String,
     /// What carries device data, `none` or `unknown`.
@@ -39,6 +41,7 @@ impl Verdict {
                 .collect(),
             coverage: Coverage::UNKNOWN,
             native: Coverage::UNKNOWN,
+            memory: [Answer::Unknown; _],
             pml: "unknown".into(),
             path: "unknown".into(),
             pml_selection: Vec::new(),
@@ -59,6 +62,10 @@ impl Verdict {
             .get(&class)
             .copied()
             .unwrap_or(Answer::Unknown)
+    }
+
+    pub fn on_memory(&self, kind: MemoryKind) -> Answer {
+        self.memory[kind as usize]
     }
 
     /// Whether all of these classes work.

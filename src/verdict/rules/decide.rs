@@ -2,7 +2,7 @@
 
 use super::{coll, cuda_support, forwarding, gaps, gpu, p2p, rma, selection, speed};
 use crate::calls::{Coverage, Setup};
-use crate::{Answer, Class, Code, Finding, Verdict};
+use crate::{Answer, Class, Code, Finding, MemoryKind, Verdict};
 use facts::Facts;
 
 /// Each layer is judged whatever the others say, so that one round of fixes covers every cause.
@@ -63,6 +63,13 @@ pub fn decide(facts: &Facts) -> Verdict {
     findings.sort_unstable_by_key(|finding| (finding.severity, finding.code));
 
     Verdict {
+        memory: MemoryKind::ALL.map(|kind| match kind {
+            MemoryKind::Plain => Class::CORE
+                .map(|class| native.class(class))
+                .into_iter()
+                .fold(Answer::Yes, Answer::and),
+            _ => possible.and(Answer::Unknown),
+        }),
         coverage: native,
         native,
         operations: Class::ALL.into_iter().zip(classes).collect(),

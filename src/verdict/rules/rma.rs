@@ -1,12 +1,14 @@
 //! One-sided calls. The component is chosen for each window, so we foresee the bids for a window
 //! made by `MPI_Win_create` over device memory.
 
+use super::components::{self, Osc};
 use super::ucx;
 use crate::{Answer, Code, Finding};
 use facts::{Component, Facts, Quirk, UcxMatch};
 use std::cmp::Reverse;
 
-/// Constants in Open MPI: osc/pt2pt's bid, and osc/ucx's without a listed device.
+/// osc/pt2pt's bid (`osc_pt2pt_component.c`, 4.1.6), and osc/ucx's without a listed device
+/// (`osc_ucx_component.c`, 5.0.10).
 const PT2PT_PRIORITY: i32 = 10;
 const DEMOTED_UCX_PRIORITY: i32 = 9;
 
@@ -40,18 +42,18 @@ fn bid<'a>(
         rma: Answer::No,
         accumulate: Answer::No,
     };
-    let opaque = Bid {
+    let unknown = Bid {
         rma: Answer::Unknown,
         accumulate: Answer::Unknown,
         certain: false,
         ..fails
     };
-    let modern = facts.has(Quirk::AcceleratorFramework);
-    match component.name.as_str() {
-        "sm" | "monitoring" => None,
-        // With the engine off it does not notice device memory, and takes the window.
-        "rdma" if cuda_support != Answer::Yes => {
-            let has_btl = if modern {
+    let has_accelerator = facts.has(Quirk::AcceleratorFramework);
+    match components::osc(&component.name) {
+        Osc::NeverBids => None,
+        // With Open MPI's CUDA support off, it does not notice device memory, and takes the window.
+        Osc::OverBtls if cuda_support != Answer::Yes => {
+            let has_btl = if has_accelerator {
                 !facts.btls.is_empty()
             } else {
                 facts.btl("vader").is_some()
@@ -61,8 +63,10 @@ fn bid<'a>(
                 ..fails
             })
         }
-        "rdma" => (modern && facts.btls.iter().any(|btl| btl.device_rdma)).then_some(opaque),
-        "pt2pt" => Some(Bid {
+        Osc::OverBtls => {
+            (has_accelerator && facts.btls.iter().any(|btl| btl.device_rdma)).then_some(unknown)
+        }
+        Osc::OverPml => Some(Bid {
             priority: PT2PT_PRIORITY,
             rma: cuda_support
                 .and(p2p)
@@ -70,15 +74,15 @@ fn bid<'a>(
             ..fails
         }),
         // In 4.x it has settled its priority by now; from 5 on it does so at the first window.
-        "ucx" => {
+        Osc::OverUcx => {
             let bid = Bid {
                 rma: ucx::one_sided(facts).and(ucx::sees_cuda(facts)),
                 ..fails
             };
             match facts.ucx_context().map(|context| context.matched) {
-                Some(UcxMatch::Nothing) if modern => None,
+                Some(UcxMatch::Nothing) if has_accelerator => None,
                 Some(UcxMatch::TransportOnly)
-                    if modern && !facts.setting("osc_ucx_priority").is_set() =>
+                    if has_accelerator && !facts.setting("osc_ucx_priority").is_set() =>
                 {
                     Some(Bid {
                         priority: DEMOTED_UCX_PRIORITY,
@@ -86,12 +90,12 @@ fn bid<'a>(
                     })
                 }
                 seen => Some(Bid {
-                    certain: seen.is_some() || !modern,
+                    certain: seen.is_some() || !has_accelerator,
                     ..bid
                 }),
             }
         }
-        _ => Some(opaque),
+        Osc::Unknown => Some(unknown),
     }
 }
 
