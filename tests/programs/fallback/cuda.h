@@ -102,7 +102,7 @@ struct cu_copy_3d {
     X(cuMemcpy3D_v2, const struct cu_copy_3d *)
 
 #define DECLARE(name, ...) int (*name)(__VA_ARGS__);
-static struct {
+__attribute__((common)) struct cuda {
     CUDA_FUNCTIONS(DECLARE)
     /* Only the simulated driver has these; see docs/simulated-driver.md. */
     long (*sim_cuda_calls)(const char *);

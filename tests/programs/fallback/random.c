@@ -1,0 +1,163 @@
+/* A property test: any datatype gives the same bytes on the device. The seed decides all, and is the
+ * same on every rank. */
+#include "cases.h"
+
+static uint64_t state;
+
+static int below(int limit)
+{
+    state = state * 6364136223846793005u + 1442695040888963407u;
+    return (state >> 33) % limit;
+}
+
+static MPI_Datatype random_element(void)
+{
+    const MPI_Datatype choices[] = {MPI_CHAR, MPI_SHORT, MPI_INT, MPI_DOUBLE, MPI_DOUBLE_INT};
+    MPI_Datatype type;
+    MPI_Type_dup(choices[below(LENGTH(choices))], &type);
+    return type;
+}
+
+/* Gives the type bounds that hold all its data, perhaps with room to spare. */
+static MPI_Datatype bounded(MPI_Datatype type)
+{
+    MPI_Aint first, length, before = below(3) ? 0 : below(9), after = below(2) ? 0 : below(17);
+    MPI_Type_get_true_extent(type, &first, &length);
+    MPI_Datatype resized;
+    MPI_Type_create_resized(type, first - before, before + length + after, &resized);
+    MPI_Type_free(&type);
+    return resized;
+}
+
+static MPI_Datatype random_type(int depth, MPI_Datatype element);
+
+/* Members that do not overlap, in any order. */
+static MPI_Datatype random_struct(int depth, MPI_Datatype element)
+{
+    enum { LIMIT = 4 };
+    int members = 1 + below(LIMIT), turn = below(members), lengths[LIMIT];
+    MPI_Aint places[LIMIT], end = below(64) - 32;
+    MPI_Datatype types[LIMIT], type;
+    for (int i = 0; i < members; i++) {
+        int slot = (i + turn) % members;
+        MPI_Aint lower_bound, extent;
+        types[slot] = random_type(depth - 1, element);
+        lengths[slot] = 1 + below(3);
+        MPI_Type_get_extent(types[slot], &lower_bound, &extent);
+        places[slot] = end - lower_bound;
+        end += lengths[slot] * extent + below(2) * below(12);
+    }
+    MPI_Type_create_struct(members, lengths, places, types, &type);
+    for (int i = 0; i < members; i++) {
+        MPI_Type_free(&types[i]);
+    }
+    return bounded(type);
+}
+
+/* Blocks of any length, some empty, in shuffled slots. */
+static void random_indexed(MPI_Datatype inner, MPI_Datatype *type)
+{
+    enum { LIMIT = 9, SLOT = 4 };
+    int blocks = 1 + below(LIMIT), lengths[LIMIT], places[LIMIT] = {0};
+    for (int i = 0; i < blocks; i++) {
+        int other = below(i + 1);
+        places[i] = places[other];
+        places[other] = (i - 2) * SLOT;
+        lengths[i] = i ? below(SLOT + 1) : 1;
+    }
+    MPI_Type_indexed(blocks, lengths, places, inner, type);
+}
+
+static void random_subarray(MPI_Datatype inner, MPI_Datatype *type)
+{
+    int dimensions = 1 + below(4), sizes[4], lengths[4], starts[4];
+    for (int i = 0; i < dimensions; i++) {
+        sizes[i] = 1 + below(5);
+        lengths[i] = 1 + below(sizes[i]);
+        starts[i] = below(sizes[i] - lengths[i] + 1);
+    }
+    MPI_Type_create_subarray(dimensions, sizes, lengths, starts, below(2) ? MPI_ORDER_C : MPI_ORDER_FORTRAN, inner,
+                             type);
+}
+
+static void random_darray(MPI_Datatype inner, MPI_Datatype *type)
+{
+    int sizes[2] = {4 + below(4), 4}, blocks[2] = {1 + below(2), MPI_DISTRIBUTE_DFLT_DARG};
+    MPI_Type_create_darray(4, below(4), 2, sizes, (int[]){MPI_DISTRIBUTE_CYCLIC, MPI_DISTRIBUTE_BLOCK}, blocks,
+                           (int[]){2, 2}, MPI_ORDER_C, inner, type);
+}
+
+/* No byte occurs twice, so the type can receive. Its leaves are `element`, or anything if that is null. */
+static MPI_Datatype random_type(int depth, MPI_Datatype element)
+{
+    MPI_Datatype type;
+    if (depth == 0 && element == MPI_DATATYPE_NULL) {
+        return random_element();
+    }
+    if (depth == 0) {
+        MPI_Type_dup(element, &type);
+        return type;
+    }
+    int constructor = below(7);
+    if (constructor == 0) {
+        return random_struct(depth, element);
+    }
+    MPI_Datatype inner = random_type(depth - 1, element);
+    MPI_Aint lower_bound, extent;
+    MPI_Type_get_extent(inner, &lower_bound, &extent);
+    int blocks = 1 + below(depth == 1 ? 40 : 5), length = 1 + below(4), sign = below(4) ? 1 : -1, gap = below(4);
+    switch (constructor) {
+    case 1: MPI_Type_contiguous(length, inner, &type); break;
+    case 2: MPI_Type_vector(blocks, length, sign * (length + gap), inner, &type); break;
+    case 3: MPI_Type_create_hvector(blocks, length, sign * (length * extent + 1 + gap), inner, &type); break;
+    case 4: random_indexed(inner, &type); break;
+    case 5: random_subarray(inner, &type); break;
+    default: random_darray(inner, &type);
+    }
+    MPI_Type_free(&inner);
+    return bounded(type);
+}
+
+static int size_of(MPI_Datatype type)
+{
+    int size;
+    MPI_Type_size(type, &size);
+    return size;
+}
+
+/* The receiver's type differs from the sender's, so the message may end anywhere within it. */
+CASE(random, send, SEEDS)
+{
+    state = variant.seed;
+    const MPI_Datatype choices[] = {MPI_CHAR, MPI_SHORT, MPI_INT, MPI_DOUBLE};
+    MPI_Datatype element = choices[below(LENGTH(choices))];
+    MPI_Datatype sent = committed(random_type(below(4), element));
+    MPI_Datatype received = committed(random_type(below(4), element));
+    int count = 1 + below(3), room = count * size_of(sent) / size_of(received) + 1;
+    char *from = new_buffer(INPUT, count, sent), *to = new_buffer(OUTPUT, room, received);
+    MPI_Status status;
+    MPI_Sendrecv(from, count, sent, right, 0, to, room, received, left, 0, world, &status);
+    record_status(&status, element);
+    MPI_Type_free(&sent);
+    MPI_Type_free(&received);
+}
+
+CASE(random, collective_and_pack, SEEDS)
+{
+    state = ~(uint64_t)variant.seed;
+    MPI_Datatype type = committed(random_type(1 + below(3), MPI_DATATYPE_NULL));
+    int count = 1 + below(3), size = count * size_of(type), position = 0;
+    char *from = new_buffer(INPUT, count * ranks, type), *to = new_buffer(OUTPUT, count * ranks, type);
+    variant.form = below(3);
+    switch (below(3)) {
+    case 0: COLLECTIVE(Bcast, Ibcast, to, count, type, 0, world); break;
+    case 1: COLLECTIVE(Allgather, Iallgather, from, count, type, to, count, type, world); break;
+    default: COLLECTIVE(Alltoall, Ialltoall, from, count, type, to, count, type, world);
+    }
+    record_buffers();
+    char *packed = new_buffer(below(2) ? INPUT : OUTPUT, size, MPI_BYTE);
+    MPI_Pack(from, count, type, packed, size, &position, world);
+    position = 0;
+    MPI_Unpack(packed, size, &position, to, count, type, world);
+    MPI_Type_free(&type);
+}
