@@ -5,21 +5,8 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 use strum::IntoEnumIterator;
-use verdict::render;
-use verdict::{Class, Code, Severity};
-
-const FINDINGS_INTRODUCTION: &str = "\
-# Findings
-
-<!-- Generated from src/verdict/catalogue.rs by `UPDATE=1 cargo test --test docs`. -->
-
-Each finding has a stable code, which `mpi_runtime_cuda_reason` lists and `ompi-cuda-info explain`
-takes. An error keeps p2p, datatype, coll or reduce from working. A warning leaves one of them in
-doubt, or means that it works slowly. A note concerns anything else. When no PML can run, the reason
-why pml/ucx lost becomes an error.
-
-The fixes here are the general ones; a report gives the exact setting and where it came from.
-";
+use verdict::manual::{self, SYMPTOMS};
+use verdict::{Class, Code};
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -52,18 +39,35 @@ fn mentions(pattern: &str) -> Vec<(PathBuf, String)> {
     all
 }
 
-#[test]
-fn the_findings_page_is_the_catalogue() {
-    let mut expected = FINDINGS_INTRODUCTION.to_owned();
-    for severity in [Severity::Error, Severity::Warning, Severity::Note] {
-        for code in Code::iter().filter(|code| code.page().severity == severity) {
-            expected += &format!("\n{}", render::page(code));
-        }
+/// Everything in the page before its first section is written by hand. `UPDATE=1` rewrites the rest.
+fn assert_sections(page: &str, sections: impl IntoIterator<Item = String>) {
+    let code = Regex::new(r"(?m)^- \[([a-z0-9-]+)\]").unwrap();
+    let mut expected = read(page).split("\n## ").next().unwrap().to_owned();
+    for section in sections {
+        expected += &format!(
+            "\n{}",
+            code.replace_all(&section, "- [$1](findings.md#$1):")
+        );
     }
     if std::env::var_os("UPDATE").is_some() {
-        fs::write(root().join("docs/findings.md"), &expected).unwrap();
+        fs::write(root().join(page), &expected).unwrap();
     }
-    assert_eq!(read("docs/findings.md"), expected);
+    assert!(
+        read(page) == expected,
+        "{page} is stale: run UPDATE=1 cargo test --test docs"
+    );
+}
+
+#[test]
+fn the_reference_pages_say_what_explain_says() {
+    let mut codes: Vec<Code> = Code::iter().collect();
+    codes.sort_by_key(|code| code.page().severity);
+    assert_sections("docs/findings.md", codes.into_iter().map(manual::code_page));
+    assert_sections("docs/calls.md", Class::ALL.map(manual::class_page));
+    assert_sections(
+        "docs/troubleshooting.md",
+        SYMPTOMS.iter().map(manual::symptom_page),
+    );
 }
 
 #[test]

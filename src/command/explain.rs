@@ -1,44 +1,46 @@
-//! `explain`: the catalogue of findings, offline.
+//! `explain`: the page of a finding, a class, an MPI function or a symptom, offline.
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 use verdict::Code;
-use verdict::render;
+use verdict::manual::Topic;
 
 use crate::present::json::SCHEMA;
 use crate::present::terminal::{self, BOLD, wrap};
 
-pub fn print(typed: Option<&str>, as_json: bool) -> Result<()> {
-    // A list is how the plugin publishes them.
-    let named = typed.into_iter().flat_map(|list| list.split(','));
-    let named = named
-        .filter(|word| !word.trim().is_empty())
-        .map(parse)
-        .collect::<Result<Vec<_>>>()?;
-    if as_json {
-        let pages: Vec<_> = Code::iter()
-            .filter(|listed| named.is_empty() || named.contains(listed))
-            .map(page_json)
-            .collect();
-        return terminal::print_json(&json!({ "schema": SCHEMA, "codes": pages }));
-    }
-    match named.is_empty() {
-        true => terminal::print(&list()),
-        false => terminal::print(&named.into_iter().map(page).collect::<Vec<_>>().join("\n")),
-    }
-}
+const NEXT_STEP: &str = "To learn which of these it is: ompi-cuda-info run -- YOUR LAUNCH LINE";
 
-/// Takes a code as it stands in a report, such as `error[no-driver]`, and with any separators.
-fn parse(typed: &str) -> Result<Code> {
-    let inner = typed.rsplit('[').next().unwrap_or(typed);
-    let words: Vec<_> = inner
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
+pub fn print(typed: Option<&str>, as_json: bool) -> Result<()> {
+    let typed = typed.unwrap_or_default();
+    let topics = Topic::find(typed);
+    ensure!(
+        !topics.is_empty() || typed.trim_matches([',', ' ']).is_empty(),
+        "{:?} is no finding code, class, MPI function with a buffer, or error message that we know. \
+         To list the codes: ompi-cuda-info explain",
+        typed.chars().take(80).collect::<String>()
+    );
+    if as_json {
+        let is_wanted =
+            |code: &Code| topics.is_empty() || topics.iter().any(|topic| topic.involves(*code));
+        let codes: Vec<_> = Code::iter().filter(is_wanted).map(page_json).collect();
+        let text: Vec<_> = topics.iter().map(|topic| topic.page()).collect();
+        return terminal::print_json(&json!({ "schema": SCHEMA, "codes": codes, "pages": text }));
+    }
+    if topics.is_empty() {
+        return terminal::print(&list());
+    }
+    let mut pages: Vec<_> = topics
+        .iter()
+        .map(|topic| for_terminal(&topic.page()))
         .collect();
-    words.join("-").parse().ok().with_context(|| {
-        format!("no finding has the code {typed:?}. To list them: ompi-cuda-info explain")
-    })
+    if topics
+        .iter()
+        .any(|topic| matches!(topic, Topic::Symptom(_)))
+    {
+        pages.push(wrap(NEXT_STEP, 0));
+    }
+    terminal::print(&pages.join("\n"))
 }
 
 fn list() -> String {
@@ -62,15 +64,22 @@ fn list() -> String {
     codes.iter().map(line).collect()
 }
 
-fn page(code: Code) -> String {
+fn for_terminal(page: &str) -> String {
     let line = |line: &str| match line.strip_prefix("## ") {
         Some(title) => format!("{BOLD}{title}{BOLD:#}\n"),
-        None => wrap(line, 0),
+        None => wrap(line, if line.starts_with("- ") { 2 } else { 0 }),
     };
-    render::page(code).lines().map(line).collect()
+    page.lines().map(line).collect()
 }
 
 fn page_json(code: Code) -> Value {
     let page = code.page();
-    json!({ "code": code, "severity": page.severity, "summary": page.brief, "explanation": code.explanation(), "fix": page.fix })
+    json!({
+        "code": code,
+        "severity": page.severity,
+        "owner": page.owner,
+        "summary": page.brief,
+        "explanation": code.explanation(),
+        "fix": page.fix,
+    })
 }

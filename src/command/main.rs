@@ -6,6 +6,7 @@ mod explain;
 mod install;
 mod joined;
 mod launcher;
+mod man_pages;
 mod open_mpi;
 mod present;
 mod process;

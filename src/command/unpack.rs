@@ -49,6 +49,9 @@ pub fn write(top: &Path) -> Result<()> {
         clap_complete::generate(shell, &mut Cli::command(), "ompi-cuda-info", &mut script);
         put(&top.join(path), &script)?;
     }
+    for (name, page) in crate::man_pages::section_7() {
+        put(&top.join("share/man/man7").join(name), page.as_bytes())?;
+    }
     let pages = TempDir::new()?;
     clap_mangen::generate_to(Cli::command(), &pages)?;
     for page in fs::read_dir(&pages)? {

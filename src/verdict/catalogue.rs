@@ -49,7 +49,6 @@ const NONE: &[Class] = &[];
 macro_rules! catalogue {
     ($($code:ident, $severity:ident, $owner:ident, $affects:expr, $brief:literal, $explanation:literal, $fix:literal;)*) => {
         /// A finding's stable name. Within a severity, the order here is the order of weight.
-        /// Those of PML selection come first, up to `NoPml`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, EnumString, IntoStaticStr, Serialize, Deserialize)]
         #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
         #[serde(rename_all = "kebab-case")]
@@ -72,6 +71,28 @@ macro_rules! catalogue {
             }
         }
     };
+}
+
+impl Code {
+    /// Whether it can be the reason why no PML could be selected.
+    pub fn is_about_pml_selection(self) -> bool {
+        use Code::*;
+        matches!(
+            self,
+            UcxNoThreadMultiple
+                | UcxNotBuilt
+                | UcxLoadFailed
+                | UcxVersionRefused
+                | UcxInitFailed
+                | UcxNoListedTransport
+                | UcxNoListedDevice
+                | UcxWorkerFailed
+                | UcxOutbid
+                | UcxExcluded
+                | NoPml
+                | UcxTlsExcludesCuda
+        )
+    }
 }
 
 catalogue! {
@@ -113,7 +134,7 @@ catalogue! {
 
     UcxExcluded, Note, Configuration, NONE, "excluded by the pml parameter",
     "The pml parameter excludes ucx, or names another PML first. Debian's and conda-forge's Open MPI 4 do so in their parameter files.",
-    "None is needed. To see how UCX would fare: ompi-cuda-info -v --mca pml ^cm.";
+    "None is needed. To see whether UCX would do better: ompi-cuda-info --mca pml '^cm' --mca pml_ucx_tls any --mca pml_ucx_devices any.";
 
     NoPml, Error, Configuration, ALL, "no PML can run",
     "Every PML that the pml parameter allows is missing or has declined, so MPI_Init aborts.",
@@ -174,6 +195,10 @@ catalogue! {
     SmcudaIncomplete, Error, Configuration, SENDS, "btl/smcuda lacks a component that it needs",
     "btl/smcuda moves large messages by CUDA IPC, through the rcache components gpusm and rgpusm. It starts even when one of them is excluded or does not load. Without rgpusm it crashes at the first such message; without gpusm it reaches no other rank.",
     "Let rcache/gpusm and rcache/rgpusm run, or switch CUDA IPC off.";
+
+    CudaIpcUnavailable, Error, Configuration, SENDS, "CUDA IPC does not work between the ranks of a host",
+    "One rank could not open the CUDA IPC handle of another's buffer. This happens when a rank cannot see its neighbour's GPU, as under Slurm's --gpus-per-task and --gpu-bind, and between containers. btl/smcuda and UCX's cuda_ipc try all the same, and large messages fail. Only ompi-cuda-info tests this.",
+    "Let every rank see all of the job's GPUs on its host, or switch CUDA IPC off.";
 
     UcxBuiltWithoutCuda, Error, Build, SENDS, "UCX has no CUDA module",
     "pml/ucx won, and the UCX that was loaded has no libuct_cuda, so it takes every pointer for host memory. This is often the system's UCX, found ahead of the intended one.",
@@ -271,6 +296,10 @@ catalogue! {
     "From Open MPI 5 on, btl/smcuda starts only if a CUDA context is current in MPI_Init. Without it, transfers between GPUs of one node go through host memory, which can be a hundred times slower.",
     "Call cudaSetDevice and cudaFree(0) before MPI_Init, or use pml/ucx.";
 
+    RanksDisagree, Warning, Configuration, NONE, "the ranks differ in what they can do with device memory",
+    "Under pml/ucx, a large message from device memory hangs when the receiver's UCX does not know CUDA memory, even if the receive buffer is in host memory. Under pml/ob1 it arrives.",
+    "Use pml/ob1 for a job that mixes ranks with and without a GPU.";
+
     PluginNotLoaded, Warning, Configuration, NONE, "a parameter of the plugin has no effect",
     "mpi_require_cuda_support, mpi_display_cuda_support, mpi_cuda_fallback and the like belong to the plugin. Where it is not installed, or jobs do not load it, Open MPI ignores them without a word. Only ompi-cuda-info reports this.",
     "Install the plugin: ompi-cuda-info install.";
@@ -278,6 +307,10 @@ catalogue! {
     StagedThroughHost, Warning, Configuration, NONE, "device data is copied through the host",
     "Transfers are correct, but take a detour through host memory in place of CUDA IPC or GPUDirect RDMA.",
     "For a direct path between hosts, use pml/ucx on a network with GPUDirect RDMA.";
+
+    MemoryKindUnsupported, Note, Program, NONE, "memory from a pool or from cuMemMap may not work",
+    "CUDA.jl and Kokkos allocate from memory pools, and PyTorch's expandable segments use cuMemMap. Legacy CUDA IPC refuses both kinds. Open MPI looks out for them from 4.1.7 and 5.0.6 on. UCX's memory-type cache misses pool memory before 1.14, and cuMemMap before 1.18.",
+    "Make the framework use cudaMalloc: JULIA_CUDA_MEMORY_POOL=none, PYTORCH_CUDA_ALLOC_CONF=expandable_segments:False, or Kokkos built with -DKokkos_ENABLE_IMPL_CUDA_MALLOC_ASYNC=OFF.";
 
     IreduceUnsupported, Note, Program, &[Ireduce], "non-blocking reductions crash",
     "coll/libnbc does its arithmetic on the CPU, and nothing copies the buffers to the host for it.",

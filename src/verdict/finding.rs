@@ -63,7 +63,10 @@ impl Finding {
     /// Blames a list, and says so if it is not spelt as Open MPI and UCX spell their names.
     pub(crate) fn because_of_list(mut self, list: &Setting) -> Self {
         if list.tidied() != *list {
-            self.message += &format!("; spaces and letter case count in {}", list.name);
+            self.message += &format!(
+                "; spaces and letter case count in {}, and so do quotes and a comment after the value",
+                list.name
+            );
         }
         self.because(list)
     }

@@ -9,6 +9,7 @@ pub mod calls;
 mod catalogue;
 mod class;
 mod finding;
+pub mod manual;
 mod memory;
 pub mod render;
 mod rules;

@@ -1,6 +1,6 @@
 //! Findings as text, and outside text made safe to print.
 
-use crate::{Code, Finding};
+use crate::Finding;
 use std::fmt::Write;
 
 /// Text from outside, made harmless to a terminal: control characters are shown as escapes.
@@ -49,18 +49,6 @@ pub fn finding(finding: &Finding) -> String {
         let _ = writeln!(text, "      {command}");
     }
     text
-}
-
-/// A code's page, in Markdown that also reads as plain text.
-pub fn page(code: Code) -> String {
-    let page = code.page();
-    format!(
-        "## {code}\n\n{}: {}.\n\n{}\n\nFix: {}\n",
-        page.severity,
-        page.brief,
-        code.explanation(),
-        page.fix
-    )
 }
 
 /// The items joined by commas, leaving out those that would pass `limit` bytes. Never empty.

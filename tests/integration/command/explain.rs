@@ -55,6 +55,25 @@ fn a_code_may_be_typed_loosely_or_pasted_from_a_report() {
 }
 
 #[test]
+fn a_class_a_function_or_a_pasted_error_leads_to_its_causes() {
+    for (typed, expected) in [
+        ("ireduce", "MPI_Iallreduce"),
+        ("MPI_Mrecv", "[gap-matched-receive]"),
+        ("Bad address", "[ompi-built-without-cuda]"),
+        ("errno = 14", "[ucx-tls-excludes-cuda]"),
+        ("cuIpcGetMemHandle failed", "[cuda-ipc-unavailable]"),
+        (
+            "invalid permissions for mapped object",
+            "[ireduce-unsupported]",
+        ),
+        ("wrong results", "cudaStreamSynchronize"),
+    ] {
+        let (status, page) = run(&["explain", typed]);
+        assert!(status == 0 && page.contains(expected), "{typed}: {page}");
+    }
+}
+
+#[test]
 fn an_unknown_code_points_to_the_list() {
     let (status, message) = run(&["explain", "no-such"]);
     assert!(
