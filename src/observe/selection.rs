@@ -45,12 +45,13 @@ struct Watch {
 }
 
 type OpenFn = unsafe extern "C" fn(c_int) -> c_int;
+type CollInitFn = unsafe extern "C" fn(bool, bool) -> c_int;
 type PmlInitFn = unsafe extern "C" fn(*mut c_int, bool, bool) -> *mut c_void;
 
 static WATCH: Mutex<Option<Watch>> = Mutex::new(None);
 static BTL_OPEN: Wrap<OpenFn> = Wrap::new();
 static PML_OPEN: Wrap<OpenFn> = Wrap::new();
-static COLL_INIT: Wrap<unsafe extern "C" fn(bool, bool) -> c_int> = Wrap::new();
+static COLL_INIT: Wrap<CollInitFn> = Wrap::new();
 static PML_INITS: [Wrap<PmlInitFn>; 4] = [const { Wrap::new() }; 4];
 /// An init function is not told its component, so each needs a wrapper of its own.
 const PML_WRAPPERS: [PmlInitFn; 4] = [pml_init::<0>, pml_init::<1>, pml_init::<2>, pml_init::<3>];
@@ -108,11 +109,39 @@ pub(super) fn wrap_open(
     }
 }
 
-/// Calls the framework's own open function.
-pub(super) fn open_original(wrap: &Wrap<OpenFn>, flags: c_int) -> c_int {
+// The `call_original` functions do nothing else, so that a memory checker's report shows whether a
+// fault is Open MPI's or ours.
+
+/// # Safety
+/// Open MPI has just made this call to the wrapper.
+pub(super) unsafe fn call_original_open(original: Option<OpenFn>, flags: c_int) -> c_int {
+    let Some(open) = original else { return FAILURE };
     // SAFETY: Open MPI meant to make this very call.
-    wrap.unwrap()
-        .map_or(FAILURE, |original| unsafe { original(flags) })
+    unsafe { open(flags) }
+}
+
+/// # Safety
+/// As for [`call_original_open`].
+unsafe fn call_original_pml_init(
+    init: PmlInitFn,
+    priority: *mut c_int,
+    progress: bool,
+    threads: bool,
+) -> *mut c_void {
+    // SAFETY: Open MPI meant to make this very call.
+    unsafe { init(priority, progress, threads) }
+}
+
+/// # Safety
+/// As for [`call_original_open`].
+unsafe fn call_original_coll_init(
+    original: Option<CollInitFn>,
+    progress: bool,
+    threads: bool,
+) -> c_int {
+    let Some(init) = original else { return FAILURE };
+    // SAFETY: Open MPI meant to make this very call.
+    unsafe { init(progress, threads) }
 }
 
 fn names(project: &str, framework: &str) -> Vec<String> {
@@ -125,7 +154,8 @@ fn names(project: &str, framework: &str) -> Vec<String> {
 }
 
 unsafe extern "C" fn btl_open(flags: c_int) -> c_int {
-    let status = open_original(&BTL_OPEN, flags);
+    // SAFETY: these are Open MPI's own arguments.
+    let status = unsafe { call_original_open(BTL_OPEN.unwrap(), flags) };
     guarded(EntryPoint::BtlOpen, || {
         record(|watch| watch.seen.opened_btls = names("opal", "btl"))
     });
@@ -134,7 +164,8 @@ unsafe extern "C" fn btl_open(flags: c_int) -> c_int {
 
 unsafe extern "C" fn pml_open(flags: c_int) -> c_int {
     let loaded = guarded(EntryPoint::PmlLoad, || names("ompi", "pml"));
-    let status = open_original(&PML_OPEN, flags);
+    // SAFETY: these are Open MPI's own arguments.
+    let status = unsafe { call_original_open(PML_OPEN.unwrap(), flags) };
     if status == 0 {
         guarded(EntryPoint::PmlOpen, || {
             // SAFETY: Open MPI starts its runtime before it opens this framework.
@@ -220,7 +251,12 @@ unsafe extern "C" fn pml_init<const SLOT: usize>(
         return std::ptr::null_mut();
     };
     // SAFETY: Open MPI meant to make this very call, and `priority` is a local of its caller.
-    let (module, priority) = unsafe { (original(priority, progress, threads), *priority) };
+    let (module, priority) = unsafe {
+        (
+            call_original_pml_init(original, priority, progress, threads),
+            *priority,
+        )
+    };
     guarded(EntryPoint::PmlInit, || {
         // SAFETY: PML selection comes after the runtime starts, and before the modex.
         let phase = unsafe { BeforeModex::new(Runtime::new()?) };
@@ -284,9 +320,7 @@ pub fn watch_modex(host: &Host) {
 
 unsafe extern "C" fn coll_init(progress: bool, threads: bool) -> c_int {
     // SAFETY: Open MPI meant to make this very call.
-    let status = COLL_INIT
-        .unwrap()
-        .map_or(FAILURE, |original| unsafe { original(progress, threads) });
+    let status = unsafe { call_original_coll_init(COLL_INIT.unwrap(), progress, threads) };
     guarded(EntryPoint::CollInit, || {
         // SAFETY: Open MPI asks the coll components after the modex.
         let phase = unsafe { AfterModex::new(Runtime::new()?) };

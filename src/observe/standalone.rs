@@ -36,7 +36,8 @@ pub fn watch(listener: impl Fn(Stage, Facts) + Send + Sync + 'static) {
 }
 
 unsafe extern "C" fn hook_open(flags: c_int) -> c_int {
-    let status = selection::open_original(&HOOK_OPEN, flags);
+    // SAFETY: these are Open MPI's own arguments.
+    let status = unsafe { selection::call_original_open(HOOK_OPEN.unwrap(), flags) };
     if status == 0 {
         guarded(EntryPoint::HookOpen, || {
             selection::begin(Host::get()?, listen);

@@ -3,8 +3,10 @@
 use std::fs;
 use std::process::Command;
 
+use strum::IntoEnumIterator;
 use support::steps::{alone, assert_printed, on_both, together};
-use support::{CONDA_4, CONDA_5, DEBIAN, Job, plugin};
+use support::{CONDA_4, CONDA_5, DEBIAN, Job, plugin, root};
+use verdict::Code;
 
 const ON: &str = "opal_cuda_support=1";
 
@@ -37,6 +39,37 @@ fn it_links_no_mpi_ucx_or_cuda_and_exports_only_its_components() {
 }
 
 #[test]
+fn the_release_build_is_under_700_kb_and_holds_no_explanations() {
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("release-plugin");
+    let build = Command::new(env!("CARGO"))
+        .args([
+            "build",
+            "--release",
+            "--locked",
+            "--offline",
+            "--package",
+            "ompi-cuda-aware-plugin",
+        ])
+        .env("CARGO_TARGET_DIR", &folder)
+        .env("CARGO_BUILD_BUILD_DIR", &folder)
+        .current_dir(root())
+        .output()
+        .unwrap();
+    assert!(
+        build.status.success(),
+        "{}",
+        String::from_utf8_lossy(&build.stderr)
+    );
+    let library = fs::read(folder.join("release/libmca_hook_cuda_aware.so")).unwrap();
+    assert!(library.len() < 700_000, "{} bytes", library.len());
+    let text = String::from_utf8_lossy(&library);
+    assert!(text.contains(Code::NoDriver.page().fix));
+    for code in Code::iter() {
+        assert!(!text.contains(code.explanation()), "{code}");
+    }
+}
+
+#[test]
 fn ompi_info_shows_it_with_its_parameters() {
     for job in [CONDA_4, CONDA_5, DEBIAN]
         .into_iter()
@@ -49,6 +82,14 @@ fn ompi_info_shows_it_with_its_parameters() {
             output.stdout.contains("mca:hook:cuda_aware:version") && output.stderr.is_empty(),
             "{}",
             output.stderr
+        );
+        // It starts no MPI, so a 0 would be a false no.
+        assert!(
+            output
+                .stdout
+                .contains(":mpi_runtime_cuda_support:value:unset\n"),
+            "{}",
+            job.build.name
         );
         for name in [
             "mpi_warn_on_missing_cuda",

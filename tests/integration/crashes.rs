@@ -1,7 +1,7 @@
-//! The words before a crash.
+//! The message that explains a crash.
 
 use support::steps::{alone, assert_printed, messages, on_both, together};
-use support::{DEBIAN, Job, Output};
+use support::{CONDA_4, DEBIAN, Job, Output};
 
 const SEGFAULT: i32 = 128 + libc::SIGSEGV;
 
@@ -46,7 +46,7 @@ fn a_device_buffer_crash_is_explained_and_otherwise_unchanged() {
 }
 
 #[test]
-fn the_words_get_out_under_mpirun() {
+fn the_message_gets_out_under_mpirun() {
     let Some(job) = Job::new(DEBIAN, "") else {
         return;
     };
@@ -58,12 +58,50 @@ fn the_words_get_out_under_mpirun() {
 }
 
 #[test]
-fn other_crashes_get_no_word() {
+fn a_crash_under_a_yes_names_the_classes_and_calls_that_fail() {
+    let Some(job) = Job::new(CONDA_4, "opal_cuda_support=1 pml=ob1 osc=pt2pt") else {
+        return;
+    };
+    for (step, class) in [
+        ("ireduce-device", "ireduce ("),
+        ("accumulate-device", "accumulate ("),
+    ] {
+        let output = together(&job, &format!("init info {step} finalize"));
+        let failing = output
+            .stderr
+            .lines()
+            .find(|line| line.contains("do not work here in"));
+        assert!(
+            output.status == SEGFAULT
+                && output.stdout == "info=true\n"
+                && failing.is_some_and(|line| line.contains(class) && !line.contains("p2p"))
+                && output.stderr.contains("[gap-pack] MPI_Pack"),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn a_later_handler_that_calls_ours_still_gets_the_backtrace() {
+    for job in on_both("pml=ob1 osc=^ucx") {
+        for handler in ["chaining-handler", "one-shot-chaining-handler"] {
+            let output = alone(&job, &format!("init {handler} reduce-device"));
+            assert!(
+                (output.status, messages(&output)) == (SEGFAULT, 1)
+                    && output.stderr.contains("*** End of error message ***"),
+                "{output}"
+            );
+        }
+    }
+}
+
+#[test]
+fn other_crashes_get_no_message() {
     for (settings, steps) in [
         ("", "init touch-unmapped"),
         ("", "init raise"),
         ("", "init finalize touch-guard-page"),
-        ("opal_cuda_support=1", "init touch-guard-page"),
+        ("opal_cuda_support=1", "init touch-unmapped"),
         ("+zero-devices", "init touch-guard-page"),
         (
             "opal_signal= UCX_HANDLE_ERRORS=none",

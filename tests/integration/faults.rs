@@ -1,35 +1,39 @@
 //! Whatever goes wrong in or around the plugin, the job finishes, and the answer is right or unknown.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 
+use observe::EntryPoint;
+use strum::VariantArray;
 use support::steps::{alone, assert_printed, messages, on_both, together};
-use support::{CONDA_4, CONDA_5, Job, plugin, root};
+use support::{CONDA_4, CONDA_5, Job, plugin};
 
 /// Everything that the plugin can do is switched on.
 const BUSY: &str = "opal_cuda_support=1 mpi_display_cuda_support=1 mpi_require_cuda_support=1";
 
-/// The quoted names in the plugin's source that follow `opening`.
-fn names_after(opening: &str) -> Vec<String> {
-    let files = ["observe", "ompi", "plugin", "plugin/publish"]
-        .into_iter()
-        .flat_map(|folder| fs::read_dir(root().join("src").join(folder)).unwrap());
-    let source: String = files
-        .filter_map(|file| fs::read_to_string(file.unwrap().path()).ok())
-        .collect();
-    let mut names: Vec<String> = source
-        .split(opening)
-        .skip(1)
-        .map(|rest| rest.split('"').next().unwrap().into())
-        .collect();
-    names.sort();
-    names.dedup();
-    names
+/// The entry points that a healthy job passes and the symbols that it looks up, by the plugin's own
+/// account.
+fn fault_points(job: &mut Job, steps: &str) -> BTreeSet<String> {
+    job.set("OMPI_CUDA_AWARE_FAULT", "list");
+    let output = alone(job, steps).expect_success();
+    let names = output
+        .stderr
+        .lines()
+        .filter_map(|line| line.strip_prefix("can fail: "));
+    names.map(String::from).collect()
+}
+
+fn entry_points() -> BTreeSet<String> {
+    EntryPoint::VARIANTS
+        .iter()
+        .map(|entry| <&str>::from(entry).into())
+        .collect()
 }
 
 /// Runs a healthy job once for each fault.
-fn survive(job: &mut Job, faults: &[String], steps: &str) {
+fn survive(job: &mut Job, faults: &BTreeSet<String>, steps: &str) {
     for fault in faults {
         job.set("OMPI_CUDA_AWARE_FAULT", fault);
         let output = alone(job, steps);
@@ -44,47 +48,57 @@ fn survive(job: &mut Job, faults: &[String], steps: &str) {
 #[test]
 #[cfg_attr(not(debug_assertions), ignore = "only debug builds inject faults")]
 fn a_panic_at_any_entry_point_stays_inside() {
-    let entry_points = names_after("guarded(\"");
-    assert!(entry_points.len() >= 10, "{entry_points:?}");
+    let mut tried = BTreeSet::new();
     for mut job in on_both(BUSY) {
-        let session = job.build.name == CONDA_5;
-        survive(
-            &mut job,
-            &entry_points,
-            if session {
-                "session init info finalize session-finalize"
-            } else {
-                "init info finalize"
-            },
-        );
+        let steps = match job.build.name.as_str() {
+            CONDA_5 => "session init info finalize session-finalize",
+            _ => "init info finalize",
+        };
+        let passed = &fault_points(&mut job, steps) & &entry_points();
+        survive(&mut job, &passed, steps);
+        tried.extend(passed);
         job.set("OMPI_CUDA_AWARE_FAULT", "pml_init");
         assert_printed(alone(&job, "init info finalize"), "info=unknown");
     }
+    let (Some(mut failing), Some(mut command)) = (
+        Job::new(CONDA_4, "pml=ucx +without=mca_pml_ucx.so"),
+        Job::new(CONDA_4, "opal_cuda_support=1 +no-plugin"),
+    ) else {
+        return;
+    };
+    // Open MPI's own failure is all that is left.
+    failing.set("OMPI_CUDA_AWARE_FAULT", "init_error");
+    let output = alone(&failing, "init");
+    assert_eq!((output.status, messages(&output)), (1, 0), "{output}");
+    // The command's ranks watch `MPI_Init` by themselves, and are left with no verdict.
+    command.set("OMPI_CUDA_AWARE_FAULT", "hook_open");
+    let output = command.command(&["--json"]);
+    assert!(output.stdout.contains("unsupported-open-mpi"), "{output}");
+    tried.extend(["init_error", "hook_open"].map(String::from));
+    assert_eq!(tried, entry_points());
 }
 
 #[test]
 #[cfg_attr(not(debug_assertions), ignore = "only debug builds inject faults")]
 fn any_symbol_may_be_missing() {
-    let mut symbols = names_after("c\"");
-    symbols.retain(|name| {
-        name.contains('_')
-            && !name.starts_with("cu")
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-    });
-    symbols.extend(
-        ["opal_btl", "ompi_pml", "ompi_coll", "ompi_osc"]
-            .map(|framework| format!("{framework}_base_framework")),
-    );
-    assert!(symbols.len() >= 40, "{symbols:?}");
-    let Some(mut job) = Job::new(CONDA_5, &format!("{BUSY} +ucx")) else {
-        return;
-    };
-    survive(&mut job, &symbols, "init info finalize");
-    symbols.retain(|name| name.starts_with("opal_"));
-    let Some(mut job) = Job::new(CONDA_4, BUSY) else {
-        return;
-    };
-    survive(&mut job, &symbols, "init info finalize");
+    const STEPS: &str = "init info finalize";
+    // 4.1 starts much faster, so 5.0 gets only the symbols that 4.1 does not use.
+    let mut tried = entry_points();
+    for (build, pml, sample) in [
+        (CONDA_4, "pml=ob1 osc=^ucx", "opal_pmix"),
+        (CONDA_4, "+ucx", "ucp_get_version"),
+        (CONDA_5, "+ucx", "PMIx_Put"),
+    ] {
+        let Some(mut job) = Job::new(build, &format!("{BUSY} {pml}")) else {
+            continue;
+        };
+        let mut symbols = &fault_points(&mut job, STEPS) - &tried;
+        // A driver that lacks a function is a true no.
+        symbols.retain(|name| !name.starts_with("cu"));
+        assert!(symbols.contains(sample), "{symbols:?}");
+        survive(&mut job, &symbols, STEPS);
+        tried.extend(symbols);
+    }
 }
 
 #[test]
@@ -229,6 +243,7 @@ fn long_and_non_utf8_values_are_harmless() {
 }
 
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "a release build names no frames")]
 fn valgrind_finds_no_error_or_leak_of_ours() {
     if std::process::Command::new("valgrind")
         .arg("--version")
@@ -255,19 +270,19 @@ fn valgrind_finds_no_error_or_leak_of_ours() {
             "{output}"
         );
         let lines: Vec<&str> = output.stderr.lines().collect();
-        // What Open MPI's own functions lose or misread beneath one of our wrappers is not ours.
-        let beneath_wrapper = |report: &[&str]| {
-            report
-                .iter()
-                .find(|line| line.contains("/src/"))
-                .is_none_or(|line| line.contains("selection.rs"))
-        };
-        for report in lines.split(|line| line.ends_with("== ")).filter(|report| {
-            report
-                .iter()
-                .any(|line| line.contains("mca_hook_cuda_aware::"))
-        }) {
-            assert!(beneath_wrapper(report), "{}", report.join("\n"));
+        // The plugin is the only Rust in the process, and valgrind lists the innermost frame first.
+        let is_ours =
+            |frame: &&&str| frame.contains(".rs:") || frame.contains("mca_hook_cuda_aware.so)");
+        for report in lines.split(|line| line.ends_with("== ")) {
+            let innermost = report.iter().find(is_ours);
+            // What Open MPI's own functions lose or misread beneath one of our wrappers is not ours.
+            assert!(
+                innermost.is_none_or(
+                    |frame| frame.contains(" by 0x") && frame.contains("call_original_")
+                ),
+                "{}",
+                report.join("\n")
+            );
         }
     }
 }

@@ -105,6 +105,45 @@ fn unrelated_load_errors_still_show() {
 }
 
 #[test]
+fn a_user_who_asks_for_open_mpis_own_complaints_gets_them() {
+    for (build, setting) in [
+        (CONDA_5, "mca_base_component_show_load_errors=all"),
+        (CONDA_4, "opal_warn_on_missing_libcuda=1"),
+    ] {
+        let Some(job) = Job::new(build, &format!("+no-driver opal_cuda_support=1 {setting}"))
+        else {
+            continue;
+        };
+        let output = assert_printed(alone(&job, "init finalize"), "");
+        let lines = output.stderr.matches("libcuda.so.1: cannot open").count();
+        // conda-forge's 4.1 may garble its help message.
+        assert!(
+            lines == 4 || (build == CONDA_4 && !output.stderr.is_empty()),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn a_comment_after_a_value_in_a_parameter_file_is_ignored() {
+    for job in on_both("") {
+        fs::write(
+            job.home().join(".openmpi/mca-params.conf"),
+            "mpi_require_cuda_support = true # GPU jobs\r\nmpi_display_cuda_support = \"on\" // for now\n",
+        )
+        .unwrap();
+        let output = alone(&job, "init finalize");
+        assert!(
+            output.status != 0
+                && messages(&output) == 2
+                && output.stderr.contains("do device buffers work")
+                && output.stderr.contains("stopping the job"),
+            "{output}"
+        );
+    }
+}
+
+#[test]
 fn the_sample_parameter_file_is_valid_and_silences_an_mpi_t_first_program() {
     let Some(mut job) = Job::new(CONDA_5, "+no-driver") else {
         return;
@@ -348,6 +387,24 @@ fn a_rank_without_a_gpu_stops_the_job_before_open_mpi_hangs_on_it() {
     assert!(
         output.status == 1
             && messages(&output) == 2
+            && output.stderr.contains("[no-device]\n    1 rank: 1"),
+        "{output}"
+    );
+}
+
+#[test]
+fn the_summary_comes_before_open_mpi_hangs_on_a_rank_without_a_gpu() {
+    let Some(job) = Job::new(CONDA_5, "opal_cuda_support=1 mpi_display_cuda_support=1") else {
+        return;
+    };
+    let steps = job.compile("tests/programs/steps.c", &[]);
+    // Rank 0 is ended as soon as it has printed the summary, or else after 30 seconds.
+    let script = r#"if ((OMPI_COMM_WORLD_RANK)); then CUDA_VISIBLE_DEVICES= exec "$0" init; fi
+        exec timeout 30 "$0" context init finalize 2> >(sed -u '/ 1 rank: 1/q' >&2; kill $$)"#;
+    let output = job.mpirun("bash", &["-c", script, steps.to_str().unwrap()]);
+    assert!(
+        output.stdout.is_empty()
+            && messages(&output) == 1
             && output.stderr.contains("[no-device]\n    1 rank: 1"),
         "{output}"
     );

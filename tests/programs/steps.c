@@ -152,6 +152,41 @@ static void own_handler(void)
     sigaction(SIGSEGV, &action, NULL);
 }
 
+static struct sigaction earlier;
+
+/* As a crash reporter does: lets the earlier handler run, then dies of the same signal. */
+static void chain(int number, siginfo_t *fault, void *context)
+{
+    earlier.sa_sigaction(number, fault, context);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void chaining_handler(int flags)
+{
+    struct sigaction action = {.sa_sigaction = chain, .sa_flags = SA_SIGINFO | flags};
+    sigaction(SIGSEGV, &action, &earlier);
+}
+
+static void reduce_nonblocking(void *buffer)
+{
+    double sum[4];
+    MPI_Request request;
+    MPI_Iallreduce(buffer, sum, 4, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void accumulate(void *buffer)
+{
+    const double one = 1;
+    MPI_Win window;
+    MPI_Win_create(buffer, sizeof one, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+    MPI_Win_fence(0, window);
+    MPI_Accumulate(&one, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, MPI_SUM, window);
+    MPI_Win_fence(0, window);
+    MPI_Win_free(&window);
+}
+
 static void touch(const volatile char *address)
 {
     (void) *address;
@@ -188,6 +223,10 @@ static int perform(const char *step)
     STEP("context", device_memory())
     STEP("reduce-host", reduce((double[4]){0}))
     STEP("reduce-device", reduce(device_memory()))
+    STEP("ireduce-device", reduce_nonblocking(device_memory()))
+    STEP("accumulate-device", accumulate(device_memory()))
+    STEP("chaining-handler", chaining_handler(0))
+    STEP("one-shot-chaining-handler", chaining_handler(SA_RESETHAND))
     STEP("own-handler", own_handler())
     STEP("touch-guard-page", touch(mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)))
     STEP("touch-unmapped", touch((char *) 16))
