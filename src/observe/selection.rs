@@ -274,7 +274,7 @@ fn record_priority(
     let bid = (!module.is_null()).then_some(priority);
     let (last, has_winner) = record(|watch| {
         let name = &watch.asked[slot];
-        log::debug!("pml {name} has priority {bid:?}");
+        tracing::debug!("pml {name} has priority {bid:?}");
         if name == "ucx"
             && let Some(found) = &mut watch.seen.ucx
         {

@@ -36,7 +36,7 @@ pub fn has_panicked() -> bool {
 pub fn guarded<T>(entry_point: impl Into<&'static str>, work: impl FnOnce() -> T) -> Option<T> {
     let entry_point = entry_point.into();
     catch_unwind(AssertUnwindSafe(|| {
-        log::trace!("entering {entry_point}");
+        tracing::trace!("entering {entry_point}");
         assert!(!is_sabotaged(entry_point.as_bytes()), "injected fault");
         work()
     }))

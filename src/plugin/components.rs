@@ -100,7 +100,7 @@ const fn number(text: &str) -> c_int {
 
 /// The hook belongs to this library's own copy of the standard library, not to the program's.
 fn silence_panics() {
-    std::panic::set_hook(Box::new(|panic| log::error!("stepping aside: {panic}")));
+    std::panic::set_hook(Box::new(|panic| tracing::error!("stepping aside: {panic}")));
 }
 
 /// Neither `register` nor `open` ever fails: a user may have named us in `hook`, and that would

@@ -4,7 +4,7 @@ use crate::job;
 use crate::publish::crash_message::CrashMessage;
 use crate::publish::options::{self, Options};
 use crate::publish::quiet::{self, LoadErrors};
-use crate::publish::{crash, cvars, messages, values};
+use crate::publish::{crash, cvars, log, messages, values};
 use facts::{Facts, Quirk};
 use observe::selection::{self, Event};
 use ompi::host::Host;
@@ -44,7 +44,7 @@ pub fn open_early() {
 }
 
 pub fn open() {
-    crate::publish::log::start(options::current().verbosity);
+    log::start(options::current().verbosity);
     HAS_REPORTED.store(false, Ordering::Relaxed);
     HAS_SUMMARISED.store(false, Ordering::Relaxed);
     let Some(host) = Host::get() else { return };
@@ -129,8 +129,8 @@ pub fn finish_in_unknown_open_mpi() {
 }
 
 fn log_verdict(facts: &Facts, verdict: &Verdict) {
-    log::debug!("{facts:?}");
-    log::info!("{}", verdict::render::brief(verdict));
+    tracing::debug!("{facts:?}");
+    tracing::info!("{}", verdict::render::brief(verdict));
 }
 
 /// Tells of values that are bad, and of requests that we cannot serve.

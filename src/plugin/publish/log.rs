@@ -1,29 +1,57 @@
 //! The log behind `hook_cuda_aware_verbose`.
+//!
+//! We log events only. tracing-subscriber's span registry would add a tenth to a library that
+//! every process of a cluster loads.
 
 #![forbid(unsafe_code)]
 
-use log::{LevelFilter, Log, Metadata, Record};
 use ompi::stderr::say;
+use std::fmt::Debug;
+use tracing::field::{Field, Visit};
+use tracing::level_filters::LevelFilter;
+use tracing::span::{Attributes, Id, Record};
+use tracing::{Event, Level, Metadata, Subscriber};
 use verdict::render::printable;
 
-struct StandardError;
+struct Log(LevelFilter);
 
 pub fn start(level: LevelFilter) {
-    // It fails only when MPI starts a second time, and the logger is already in place.
-    let _ = log::set_logger(&StandardError);
-    log::set_max_level(level);
+    if level != LevelFilter::OFF {
+        // It fails only when MPI starts a second time, and the first log is still in place.
+        let _ = tracing::subscriber::set_global_default(Log(level));
+    }
 }
 
-impl Log for StandardError {
-    fn enabled(&self, _: &Metadata) -> bool {
-        true
+/// Prints an event's message.
+struct Line(Level);
+
+impl Visit for Line {
+    fn record_debug(&mut self, _: &Field, message: &dyn Debug) {
+        let message = printable(&format!("{message:?}"));
+        say(&format!("[{}] {} {message}", std::process::id(), self.0));
     }
 
-    fn log(&self, record: &Record) {
-        let (process, level) = (std::process::id(), record.level());
-        let message = printable(&record.args().to_string());
-        say(&format!("[{process}] {level} {message}"));
+    // We log no such fields, and the default methods would link 25 kB of number formatting.
+    fn record_f64(&mut self, _: &Field, _: f64) {}
+    fn record_i128(&mut self, _: &Field, _: i128) {}
+    fn record_u128(&mut self, _: &Field, _: u128) {}
+}
+
+impl Subscriber for Log {
+    fn enabled(&self, metadata: &Metadata) -> bool {
+        *metadata.level() <= self.0
     }
 
-    fn flush(&self) {}
+    fn event(&self, event: &Event) {
+        event.record(&mut Line(*event.metadata().level()));
+    }
+
+    fn new_span(&self, _: &Attributes) -> Id {
+        Id::from_u64(1)
+    }
+
+    fn record(&self, _: &Id, _: &Record) {}
+    fn record_follows_from(&self, _: &Id, _: &Id) {}
+    fn enter(&self, _: &Id) {}
+    fn exit(&self, _: &Id) {}
 }

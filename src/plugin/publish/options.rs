@@ -4,12 +4,12 @@
 
 use facts::parse_flag;
 use loader::text;
-use log::LevelFilter;
 use ompi::variable::Variable;
 use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Mutex, PoisonError};
+use tracing::level_filters::LevelFilter;
 use verdict::Class;
 use verdict::render::printable;
 
@@ -115,7 +115,7 @@ impl Options {
         require: Vec::new(),
         display: false,
         explain_crash: true,
-        verbosity: LevelFilter::Off,
+        verbosity: LevelFilter::OFF,
         complaints: Vec::new(),
     };
 
@@ -220,10 +220,10 @@ fn parse_verbosity(value: &str) -> Option<LevelFilter> {
         .ok()
         .or_else(|| parse_flag(value).map(i64::from))
     {
-        Some(..=0) => Some(LevelFilter::Off),
-        Some(1..10) => Some(LevelFilter::Info),
-        Some(10..100) => Some(LevelFilter::Debug),
-        Some(100..) => Some(LevelFilter::Trace),
+        Some(..=0) => Some(LevelFilter::OFF),
+        Some(1..10) => Some(LevelFilter::INFO),
+        Some(10..100) => Some(LevelFilter::DEBUG),
+        Some(100..) => Some(LevelFilter::TRACE),
         None => value.parse().ok(),
     }
 }
