@@ -65,10 +65,10 @@ pub fn cannot_tell(verdict: &Verdict) -> String {
 }
 
 pub fn failed_selection(facts: &Facts, verdict: &Verdict) -> String {
-    let of_selection = |finding: &&Finding| {
-        finding.code <= Code::NoPml || finding.code == Code::UcxTlsExcludesCuda
-    };
-    let findings: Vec<_> = verdict.problems().filter(of_selection).collect();
+    let findings: Vec<_> = verdict
+        .problems()
+        .filter(|finding| finding.code.is_about_pml_selection())
+        .collect();
     explain(
         format!(
             "Open MPI is about to abort, because it can select no PML ({}).",
