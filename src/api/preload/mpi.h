@@ -24,4 +24,7 @@ static struct {
 #define PMPI_Info_get_valuelen mpi.info_get_valuelen
 #define PMPI_Session_f2c mpi.session_f2c
 
+/* Only the parts of the header that the preload library does not use call this. */
+int PMPI_Info_get(void *info, const char *key, int length, char *value, int *found);
+
 #endif

@@ -6,8 +6,10 @@ mod arguments;
 mod coverage;
 mod exceptions;
 mod functions;
+mod uses;
 
 pub use arguments::{Arguments, Layout, Peer, Place};
 pub use coverage::{Coverage, Judgement};
 pub use exceptions::{EXCEPTIONS, Exception, Failure, Setup};
 pub use functions::{Call, Calls, Form, Operation};
+pub use uses::encode_uses;
