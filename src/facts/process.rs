@@ -29,6 +29,8 @@ pub struct Facts {
     /// The BTLs that opened, of which some may have declined to start.
     pub opened_btls: Vec<String>,
     pub btls: Vec<Btl>,
+    /// The single-copy mechanism of btl/sm, such as `cma` or `xpmem` (5 and later).
+    pub smsc: Option<String>,
     /// Present when pml/cm won.
     pub mtl: Option<Mtl>,
     pub coll: Vec<Component>,
@@ -101,6 +103,32 @@ pub struct CudaSupport {
     pub accelerator: Option<String>,
     /// Where accelerator/cuda is installed, looked up only when it was not selected.
     pub accelerator_file: Option<String>,
+    /// 4.x: whether a transport has started it. `None` where the build does not show that.
+    pub started: Option<bool>,
+    /// Driver functions that this build calls and that the driver lacks.
+    pub missing_functions: Vec<String>,
+    /// What is wrong with the rcache components of btl/smcuda, if that has started.
+    pub ipc_faults: Vec<IpcFault>,
+}
+
+/// The rcache component that exports CUDA IPC handles.
+pub const IPC_EXPORTER: &str = "gpusm";
+/// The rcache component that opens another rank's CUDA IPC handles.
+pub const IPC_IMPORTER: &str = "rgpusm";
+
+/// One of the two rcache components of CUDA IPC cannot do its work.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct IpcFault {
+    pub component: String,
+    pub cause: IpcCause,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum IpcCause {
+    /// It is not loaded. This is its file, if it is installed.
+    NotLoaded(Option<String>),
+    /// It is loaded, and calls these functions that the driver lacks.
+    MissingFunctions(Vec<String>),
 }
 
 /// A coll or osc component that is still in the running.

@@ -1,26 +1,33 @@
 //! Open MPI's own CUDA support, and the driver and devices under it.
 
-use crate::{driver, nodes};
-use facts::{Facts, Quirk};
+use crate::{driver, kernel_module, nodes};
+use facts::{Driver, DriverState, Facts, IPC_EXPORTER, IPC_IMPORTER, IpcCause, IpcFault, Quirk};
 use ompi::abi::oca_component;
 use ompi::host::{self, Host, component_name};
 use ompi::vars;
+use std::ffi::c_void;
 
 /// Fills in `gpu` and `cuda_support`. The BTLs and the settings are in `facts` already.
-pub fn complete(host: &Host, _vars: &vars::Reader, facts: &mut Facts) -> Option<()> {
-    facts.gpu.driver = driver::look();
-    facts.gpu.nodes = nodes::look();
+pub fn complete(host: &Host, vars: &vars::Reader, facts: &mut Facts) -> Option<()> {
+    gpu(facts);
     let support = &mut facts.cuda_support;
     // SAFETY: both flags are one byte in every series.
     unsafe {
         support.built = host::read::<u8>(c"opal_built_with_cuda_support")? != 0;
         support.enabled = host::read::<u8>(c"opal_cuda_support")? != 0;
     }
+    let driver = cuda::Driver::already_loaded();
+    let missing_for = |address: *const c_void| {
+        let missing = |driver| driver::missing_for(driver, address);
+        driver.as_ref().map(missing).unwrap_or_default()
+    };
     if host.has(Quirk::AcceleratorFramework) {
         let selected = host::symbol::<oca_component>(c"opal_accelerator_base_selected_component")?;
         // SAFETY: the symbol is a copy of the component, made before any hook opens.
-        let name = unsafe { component_name(selected.as_ptr()) };
-        if support.built && name != "cuda" {
+        let (name, open) = unsafe { (component_name(selected.as_ptr()), selected.as_ref().open) };
+        if name == "cuda" {
+            support.missing_functions = missing_for(open? as *const c_void);
+        } else if support.built {
             let built_in = || {
                 host::symbol::<oca_component>(c"mca_accelerator_cuda_component")
                     .map(|_| "libopen-pal".to_owned())
@@ -29,6 +36,81 @@ pub fn complete(host: &Host, _vars: &vars::Reader, facts: &mut Facts) -> Option<
                 vars::component_file("accelerator", "cuda").or_else(built_in);
         }
         support.accelerator = Some(name);
+        if facts.job.shares_host() {
+            facts.smsc = smsc(host);
+        }
+    } else if support.enabled
+        && let Some(handle) = host::symbol::<*const c_void>(c"libcuda_handle")
+    {
+        // Starting CUDA support sets this handle, and nothing clears it. The same library looks up
+        // the driver's functions by name (`opal/mca/common/cuda/common_cuda.c`, 4.1.6).
+        // SAFETY: the symbol is a pointer.
+        support.started = Some(!unsafe { handle.read() }.is_null());
+        support.missing_functions = missing_for(handle.as_ptr().cast());
+    }
+    if facts.cuda_support.built && facts.job.shares_host() {
+        if let Some(list) = vars.get_if_set("rcache") {
+            facts.settings.insert(list.name.clone(), list);
+        }
+        if facts.btl("smcuda").is_some() {
+            ipc_components(host, vars, facts, &missing_for);
+        }
     }
     Some(())
+}
+
+/// Selection drops the components that cannot run, sorts the rest and enables the first
+/// (`opal/mca/smsc/base/smsc_base_frame.c`, 5.0.10).
+fn smsc(host: &Host) -> Option<String> {
+    let (name, _) = host.components("opal", "smsc").into_iter().next()?;
+    Some(name)
+}
+
+pub(super) fn gpu(facts: &mut Facts) {
+    facts.gpu.driver = driver::look();
+    facts.gpu.nodes = nodes::look();
+    if let Driver::Loaded {
+        path,
+        state: DriverState::Uninitialised,
+        ..
+    } = &facts.gpu.driver
+    {
+        let visible = facts.setting("CUDA_VISIBLE_DEVICES");
+        facts.gpu.kernel_module = kernel_module::look(path, &visible.value);
+    }
+}
+
+fn ipc_components(
+    host: &Host,
+    vars: &vars::Reader,
+    facts: &mut Facts,
+    missing_for: &dyn Fn(*const c_void) -> Vec<String>,
+) {
+    let loaded = host.components("opal", "rcache");
+    // A build whose framework we cannot see has an empty list, like one with none of them.
+    if loaded.is_empty() && host.framework("opal", "rcache").is_none() {
+        return;
+    }
+    for component in [IPC_EXPORTER, IPC_IMPORTER] {
+        let cause = match loaded.iter().find(|(name, _)| name == component) {
+            None => IpcCause::NotLoaded(vars::component_file("rcache", component)),
+            // In 4.x they leave every driver call to the common library.
+            Some(_) if !host.has(Quirk::AcceleratorFramework) => continue,
+            Some((_, address)) => match missing_for(address.cast()) {
+                missing if missing.is_empty() => continue,
+                missing => IpcCause::MissingFunctions(missing),
+            },
+        };
+        if component == IPC_EXPORTER && matches!(cause, IpcCause::NotLoaded(_)) {
+            // It stays on Open MPI's list, but fails to add any peer (`btl_smcuda.c`, 4.1.6, 5.0.10).
+            facts.btls.retain(|btl| btl.name != "smcuda");
+        }
+        if let Some(switch) = vars.get_if_set("btl_smcuda_use_cuda_ipc_same_gpu") {
+            facts.settings.insert(switch.name.clone(), switch);
+        }
+        facts.cuda_support.ipc_faults.push(IpcFault {
+            component: component.into(),
+            cause,
+        });
+    }
 }

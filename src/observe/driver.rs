@@ -1,108 +1,77 @@
 //! The CUDA driver, asked only what changes nothing.
-//!
-//! cudarc gives the types and codes. Its loader is of no use here: it loads the library, prefers
-//! the toolkit's stub, and panics when there is none.
 
-use cuda::sys::{CUcontext, CUresult};
-use facts::{Driver, DriverState};
-use loader::Library;
-use std::ffi::{CStr, c_int};
-
-pub const LIBRARY: &CStr = c"libcuda.so.1";
-
-/// What the copy engine of every Open MPI series calls, under the names that the driver exports.
-const NEEDED: &[&CStr] = &[
-    c"cuCtxGetCurrent",
-    c"cuCtxGetDevice",
-    c"cuCtxSetCurrent",
-    c"cuDeviceCanAccessPeer",
-    c"cuDeviceGet",
-    c"cuEventCreate",
-    c"cuEventDestroy_v2",
-    c"cuEventQuery",
-    c"cuEventRecord",
-    c"cuMemAlloc_v2",
-    c"cuMemFree_v2",
-    c"cuMemGetAddressRange_v2",
-    c"cuMemHostRegister_v2",
-    c"cuMemHostUnregister",
-    c"cuMemcpy",
-    c"cuMemcpyAsync",
-    c"cuPointerGetAttribute",
-    c"cuPointerGetAttributes",
-    c"cuStreamCreate",
-    c"cuStreamSynchronize",
-];
-
-/// Calls a driver function that stores one value. The result stays an integer, since a newer
-/// driver has codes that cudarc's enum lacks.
-///
-/// # Safety
-/// The function takes just a `*mut T`.
-unsafe fn ask<T>(driver: &Library, name: &CStr, mut value: T) -> Result<T, c_int> {
-    // SAFETY: the caller vouches for the signature.
-    match unsafe {
-        driver
-            .function::<Option<unsafe extern "C" fn(*mut T) -> c_int>>(name)
-            .map(|query| query(&mut value))
-    } {
-        Some(0) => Ok(value),
-        Some(code) => Err(code),
-        None => Err(CUresult::CUDA_ERROR_NOT_INITIALIZED as c_int),
-    }
-}
+use crate::image;
+pub use cuda::LIBRARY;
+use cuda::sys::CUresult::*;
+use facts::{Driver, DriverState, InitCause, InitFailure};
+use std::ffi::c_void;
 
 /// What a failure of `cuInit`, or of any call after it, means.
-pub(super) fn failure(code: c_int) -> DriverState {
-    let is = |known: CUresult| code == known as c_int;
-    if is(CUresult::CUDA_ERROR_NOT_INITIALIZED) || is(CUresult::CUDA_ERROR_DEINITIALIZED) {
+pub(super) fn failure(error: cuda::Error) -> DriverState {
+    let Some(code) = error.code else {
+        return DriverState::Uninitialised;
+    };
+    let failed = |cause| DriverState::Failed(InitFailure { code, cause });
+    if error.is(CUDA_ERROR_NOT_INITIALIZED) || error.is(CUDA_ERROR_DEINITIALIZED) {
         DriverState::Uninitialised
-    } else if is(CUresult::CUDA_ERROR_STUB_LIBRARY) || code < 0 {
+    } else if error.is(CUDA_ERROR_STUB_LIBRARY) || code < 0 {
         // Stubs from before CUDA 11.1 return -1.
         DriverState::Stub
-    } else if is(CUresult::CUDA_ERROR_NO_DEVICE) {
+    } else if error.is(CUDA_ERROR_NO_DEVICE) {
         DriverState::Devices(0)
+    } else if error.is(CUDA_ERROR_INVALID_DEVICE) {
+        failed(InitCause::RepeatedDevice)
+    } else if error.is(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH) {
+        failed(InitCause::VersionMismatch)
+    } else if error.is(CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE) {
+        failed(InitCause::NoForwardCompatibility)
+    } else if error.is(CUDA_ERROR_SYSTEM_NOT_READY) {
+        failed(InitCause::NoFabricManager)
     } else {
-        DriverState::Failed(code)
+        failed(InitCause::Other)
     }
 }
 
 /// Whether the loader can find no driver.
 pub fn is_absent() -> bool {
-    loader::loaded_path("libcuda.so.1").is_none() && Library::search(LIBRARY).is_err()
+    loader::loaded_path("libcuda.so.1").is_none() && cuda::Driver::search().is_err()
 }
 
 pub(super) fn look() -> Driver {
-    let library = match Library::search(LIBRARY) {
-        Ok(Some(library)) => library,
+    let driver = match cuda::Driver::search() {
+        Ok(Some(driver)) => driver,
         Ok(None) => return Driver::NotLoaded,
         Err(message) => return Driver::Absent(message),
     };
-    // SAFETY: both store an int. Before `cuInit` the first fails and the second needs none.
-    let (count, version) = unsafe {
-        (
-            ask::<c_int>(&library, c"cuDeviceGetCount", 0),
-            ask(&library, c"cuDriverGetVersion", 0),
-        )
-    };
-    let missing = NEEDED
-        .iter()
-        .filter(|name| library.symbol::<()>(name).is_none());
+    let (mut count, mut version) = (0, 0);
+    // SAFETY: it stores an int, or fails before `cuInit`.
+    let counted = unsafe { driver.cuDeviceGetCount(&mut count) };
+    // SAFETY: it stores an int, and needs no `cuInit`.
+    let has_version = unsafe { driver.cuDriverGetVersion(&mut version) }.is_ok();
     Driver::Loaded {
         path: loader::loaded_path("libcuda.so")
             .unwrap_or(LIBRARY.into())
             .to_string_lossy()
             .into(),
-        state: count.map_or_else(failure, |count| DriverState::Devices(count.max(0) as u32)),
-        version: version.ok(),
-        missing: missing.map(|name| name.to_string_lossy().into()).collect(),
+        state: counted.map_or_else(failure, |()| DriverState::Devices(count.max(0) as u32)),
+        version: has_version.then_some(version),
     }
 }
 
+/// The functions that the library at `address` calls, and that the driver lacks.
+pub(super) fn missing_for(driver: &cuda::Driver, address: *const c_void) -> Vec<String> {
+    let mut missing = Vec::new();
+    for name in image::driver_functions(address) {
+        if !driver.exports(&name) {
+            missing.push(name.to_string_lossy().into());
+        }
+    }
+    missing
+}
+
 pub(super) fn context_is_current() -> bool {
-    Library::loaded("libcuda.so").is_some_and(|driver| {
-        // SAFETY: it stores a context, or fails before `cuInit`.
-        unsafe { ask::<CUcontext>(&driver, c"cuCtxGetCurrent", std::ptr::null_mut()) }
-            .is_ok_and(|context| !context.is_null())
-    })
+    let mut context = std::ptr::null_mut();
+    // SAFETY: it stores a context, or fails before `cuInit`.
+    let ask = |driver: cuda::Driver| unsafe { driver.cuCtxGetCurrent(&mut context) }.is_ok();
+    cuda::Driver::already_loaded().is_some_and(ask) && !context.is_null()
 }

@@ -1,11 +1,10 @@
 //! Completes what was recorded during selection with what can be read now.
 
-use crate::driver;
-use crate::nodes;
+use crate::cuda_support;
 use crate::origins;
 use crate::selection;
 use crate::transport;
-use facts::{Component, Facts, Quirk};
+use facts::{Component, Facts};
 use ompi::abi::oca_component;
 use ompi::host::{self, Host, component_name};
 use ompi::phase::Runtime;
@@ -73,10 +72,8 @@ fn complete(host: &Runtime) -> Option<Facts> {
             .entry(setting.name.clone())
             .or_insert(setting);
     }
-    facts.gpu.driver = driver::look();
-    facts.gpu.nodes = nodes::look();
-    cuda_support(host, &mut facts)?;
     facts.btls = transport::btls(host)?;
+    cuda_support::complete(host, &vars, &mut facts)?;
     if facts.won("cm") {
         facts.mtl = transport::mtl(host);
     }
@@ -95,30 +92,6 @@ fn unforeseen_winner(facts: &Facts) -> Option<String> {
     let name = unsafe { component_name(selected.as_ptr()) };
     let name = name.split(']').next()?;
     (!["", "monitoring"].contains(&name) && !facts.won(name)).then(|| name.into())
-}
-
-fn cuda_support(host: &Host, facts: &mut Facts) -> Option<()> {
-    let support = &mut facts.cuda_support;
-    // SAFETY: both flags are one byte in every series.
-    unsafe {
-        support.built = host::read::<u8>(c"opal_built_with_cuda_support")? != 0;
-        support.enabled = host::read::<u8>(c"opal_cuda_support")? != 0;
-    }
-    if host.has(Quirk::AcceleratorFramework) {
-        let selected = host::symbol::<oca_component>(c"opal_accelerator_base_selected_component")?;
-        // SAFETY: the symbol is a copy of the component, made before any hook opens.
-        let name = unsafe { component_name(selected.as_ptr()) };
-        if support.built && name != "cuda" {
-            let built_in = || {
-                host::symbol::<oca_component>(c"mca_accelerator_cuda_component")
-                    .map(|_| "libopen-pal".to_owned())
-            };
-            support.accelerator_file =
-                vars::component_file("accelerator", "cuda").or_else(built_in);
-        }
-        support.accelerator = Some(name);
-    }
-    Some(())
 }
 
 /// A framework's components. Their priorities join the settings, so that a finding can cite them.

@@ -1,9 +1,9 @@
 //! What only a disposable process may find out, because finding out changes it.
 
 use crate::driver;
-use facts::{Driver, Facts, Outcome};
+use facts::{Driver, Facts, IpcCause, Outcome};
 use loader::Library;
-use std::ffi::{CString, c_int, c_uint};
+use std::ffi::CString;
 use std::path::Path;
 
 const NVIDIA: &str = "0x10de";
@@ -31,7 +31,12 @@ pub fn investigate(facts: &mut Facts) {
         .flat_map(|ucx| [ucx.cuda_module_file.clone(), ucx.cache_hooks_file.clone()]);
     let accelerator = facts.cuda_support.accelerator_file.clone();
     let accelerator = accelerator.filter(|file| Path::new(file).exists());
-    let files = pmls.chain(ucx.flatten()).chain(accelerator);
+    let faults = facts.cuda_support.ipc_faults.iter();
+    let rcaches = faults.filter_map(|fault| match &fault.cause {
+        IpcCause::NotLoaded(file) => file.clone(),
+        IpcCause::MissingFunctions(_) => None,
+    });
+    let files = pmls.chain(ucx.flatten()).chain(accelerator).chain(rcaches);
     facts.load_errors = files
         .filter_map(|file| Some((load(&file).err()?, file)))
         .map(|(error, file)| (file, error))
@@ -46,29 +51,21 @@ fn in_real_folder(path: &str) -> Option<String> {
 }
 
 /// Loads a library for good: unloading one that has hooked itself in is not safe.
-fn load(name: &str) -> Result<Option<&'static Library>, String> {
+fn load(name: &str) -> Result<(), String> {
     let name = CString::new(name).map_err(|error| error.to_string())?;
-    // SAFETY: Open MPI or UCX would load this library too, and this process is ours to spend.
-    let library = unsafe { Library::open(&name, libc::RTLD_NOW) }?;
-    Ok(library.map(|library| &*Box::leak(Box::new(library))))
+    // SAFETY: Open MPI or UCX would load this library too, and this process is disposable.
+    unsafe { Library::open(&name, libc::RTLD_NOW) }.map(std::mem::forget)
 }
 
 fn initialised_driver() -> Driver {
-    let library = match load(&driver::LIBRARY.to_string_lossy()) {
-        Ok(library) => library,
+    let status = match cuda::Driver::load() {
+        // SAFETY: the flags must be zero; a second call is harmless.
+        Ok(driver) => unsafe { driver.cuInit(0) },
         Err(message) => return Driver::Absent(message),
     };
-    // SAFETY: the driver's documented signature; a second call is harmless.
-    let status = library.and_then(|driver| unsafe {
-        driver
-            .function::<Option<unsafe extern "C" fn(c_uint) -> c_int>>(c"cuInit")
-            .map(|init| init(0))
-    });
     let mut driver = driver::look();
-    if let (Driver::Loaded { state, .. }, Some(code)) =
-        (&mut driver, status.filter(|code| *code != 0))
-    {
-        *state = driver::failure(code);
+    if let (Driver::Loaded { state, .. }, Err(error)) = (&mut driver, status) {
+        *state = driver::failure(error);
     }
     driver
 }

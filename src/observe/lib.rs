@@ -3,12 +3,15 @@
 //! Nothing in this layer but [`investigate`] loads a library, initialises CUDA, creates a
 //! context, starts a thread or waits for another rank.
 
-pub mod cuda_support;
+mod cuda_support;
 pub mod driver;
 mod gather;
+mod image;
 mod investigate;
+mod kernel_module;
 mod nodes;
 mod origins;
+mod refusal;
 pub mod selection;
 mod standalone;
 mod transport;
@@ -18,4 +21,5 @@ mod ucx_settings;
 pub use gather::gather;
 pub use investigate::investigate;
 pub use ompi::guard::EntryPoint;
+pub use refusal::refusal_to_start;
 pub use standalone::{Stage, gather_after_init, watch};

@@ -2,6 +2,7 @@
 
 use facts::Nodes;
 use std::ffi::CString;
+use std::fmt::Display;
 use std::io::{Error, ErrorKind};
 use std::path::Path;
 
@@ -21,23 +22,57 @@ fn usable(path: &str) -> Option<bool> {
     }
 }
 
+/// As [`usable`], for the GPU with that minor device number.
+pub fn may_use_gpu(minor: impl Display) -> Option<bool> {
+    usable(&format!("/dev/nvidia{minor}"))
+}
+
+fn exists(path: &str) -> bool {
+    Path::new(path).exists()
+}
+
 pub fn look() -> Nodes {
-    let exists = |path: &str| Path::new(path).exists();
-    let gpus: Vec<bool> = (0..MOST_GPUS)
-        .filter_map(|minor| usable(&format!("/dev/nvidia{minor}")))
-        .collect();
+    let gpus: Vec<bool> = (0..MOST_GPUS).filter_map(may_use_gpu).collect();
     let count = gpus.iter().filter(|usable| **usable).count() as u32;
-    // WSL's node stands for any vendor's GPU; the library is there only with NVIDIA's.
-    let wsl = || usable("/dev/dxg") == Some(true) && exists("/usr/lib/wsl/lib/libcuda.so.1");
-    if count > 0 && usable("/dev/nvidiactl") != Some(false) {
-        Nodes::Usable(count)
-    } else if wsl() || JETSON.iter().any(|node| usable(node) == Some(true)) {
+    // libcuda runs this set-uid helper to create the device files that it does not find.
+    let can_create = || exists("/usr/bin/nvidia-modprobe");
+    if count > 0 {
+        let shared = ["/dev/nvidiactl", "/dev/nvidia-uvm"].map(usable);
+        return if shared.contains(&Some(false)) {
+            Nodes::Denied
+        } else if shared.contains(&None) && !can_create() {
+            Nodes::Incomplete
+        } else {
+            Nodes::Usable(count)
+        };
+    }
+    let wsl = usable("/dev/dxg") == Some(true);
+    if (wsl && wsl_has_nvidia_driver()) || JETSON.iter().any(|node| usable(node) == Some(true)) {
         Nodes::Shared
+    } else if wsl {
+        Nodes::AnyVendor
     } else if !gpus.is_empty() {
         Nodes::Denied
-    } else if exists("/proc/driver/nvidia/gpus") && exists("/usr/bin/nvidia-modprobe") {
+    } else if exists("/proc/driver/nvidia/gpus") && can_create() {
         Nodes::OnDemand
+    } else if exists("/dev/kfd") {
+        Nodes::Amd
     } else {
         Nodes::None
     }
+}
+
+/// WSL puts libcuda in `/usr/lib/wsl/lib`. A container has it elsewhere, but also gets the part
+/// that it loads from the Windows driver store.
+fn wsl_has_nvidia_driver() -> bool {
+    let in_store = || {
+        let store = std::fs::read_dir("/usr/lib/wsl/drivers");
+        let mut drivers = store.into_iter().flatten().flatten();
+        drivers.any(|driver| {
+            // The store of a whole Windows has hundreds of folders, on a slow file system.
+            driver.file_name().as_encoded_bytes().starts_with(b"nv")
+                && driver.path().join("libcuda.so.1.1").exists()
+        })
+    };
+    exists("/usr/lib/wsl/lib/libcuda.so.1") || in_store()
 }

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Duration;
 
-use support::{CONDA_4, CONDA_5, DEBIAN, Job, has_real_gpu};
+use support::{CONDA_4, CONDA_5, DEBIAN, Job, has_gpu_node, has_real_gpu};
 
 fn ucx_finds_cuda(build: &str, settings: &str) -> Option<bool> {
     let devices = Job::new(build, settings)?
@@ -98,6 +98,28 @@ fn device_nodes_exist_only_inside_the_job() {
     job.shell("test -c /dev/nvidia1 && test ! -e /dev/nvidia2")
         .expect_success();
     assert!(!has_real_gpu() && !Path::new("/dev/nvidia1").exists());
+}
+
+#[test]
+fn the_control_node_alone_is_not_taken_for_a_gpu() {
+    let devices = tempfile::tempdir().unwrap();
+    for (node, expected) in [
+        ("nvidiactl", false),
+        ("nvidia-uvm", false),
+        ("nvidia3", true),
+    ] {
+        std::fs::write(devices.path().join(node), "").unwrap();
+        assert_eq!(has_gpu_node(devices.path()), expected, "{node}");
+    }
+}
+
+#[test]
+fn a_job_without_a_gpu_still_has_its_own_dev() {
+    let Some(job) = Job::new(DEBIAN, "+no-driver") else {
+        return;
+    };
+    job.shell("test -d /dev/.real && test ! -e /dev/nvidiactl && test ! -e /dev/char")
+        .expect_success();
 }
 
 #[test]

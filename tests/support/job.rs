@@ -13,7 +13,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use crate::settings::Ucx;
-use crate::{Build, CONDA_5, DEBIAN, DriverCall, Output, Probe, Settings};
+use crate::{Build, CONDA_4, CONDA_5, DEBIAN, DriverCall, Output, Probe, Settings};
 use crate::{builds, command, driver, fallback, has_real_gpu, plugin, root, say, skip};
 
 /// Some systems forbid user namespaces, and some lack `ip`.
@@ -62,7 +62,7 @@ impl Job {
         }
         job.furnish_home()?;
         job.alter_build();
-        let libraries = [job.relocate(), job.provide_driver(), job.provide_ucx()?].concat();
+        let libraries = [job.relocate(), job.provide_driver()?, job.provide_ucx()?].concat();
         if !libraries.is_empty() {
             job.set("LD_LIBRARY_PATH", env::join_paths(libraries).unwrap());
         }
@@ -77,6 +77,11 @@ impl Job {
         );
         // Tests run side by side, with more ranks than cores.
         job.set("OMPI_MCA_mpi_yield_when_idle", "1");
+        // UCX 1.22 would spin for 50 ms at each function that it patches. An older one warns of
+        // the variable.
+        if [CONDA_4, CONDA_5].contains(&build) || job.settings.ucx == Ucx::Cuda {
+            job.set("UCX_MEM_BISTRO_GRACE_DURATION", "0");
+        }
         for (name, value) in job.settings.environment.clone() {
             job.set(name, value);
         }
@@ -95,7 +100,7 @@ impl Job {
         self.deadline = deadline;
     }
 
-    /// Makes the job see a file with these contents at `path`, in a folder that exists.
+    /// Makes the job see a file with these contents at `path`.
     pub fn put(&mut self, path: impl Into<OsString>, contents: impl AsRef<[u8]>) {
         let file = self
             .folder
@@ -104,6 +109,11 @@ impl Job {
         fs::write(&file, contents).unwrap();
         self.sandbox_options
             .extend(["--put".into(), file.into(), path.into()]);
+    }
+
+    /// Makes the job see no file at `path`.
+    pub fn hide(&mut self, path: impl Into<OsString>) {
+        self.sandbox_options.extend(["--hide".into(), path.into()]);
     }
 
     /// Holds `.openmpi/components` and `.openmpi/mca-params.conf`; removed with the job.
@@ -261,8 +271,7 @@ impl Job {
         } = self.settings.clone();
         // What is absent from a borrowed UCX is simply not borrowed.
         for name in absent.iter().filter(|_| ucx != Ucx::Cuda) {
-            self.sandbox_options
-                .extend(["--hide".into(), self.build.library(name).into()]);
+            self.hide(self.build.library(name));
         }
         for name in broken {
             self.put(self.build.library(&name), "not a library\n".repeat(8));
@@ -291,23 +300,32 @@ impl Job {
     }
 
     /// Returns the folders for `LD_LIBRARY_PATH`.
-    fn provide_driver(&mut self) -> Vec<PathBuf> {
+    fn provide_driver(&mut self) -> Option<Vec<PathBuf>> {
         if has_real_gpu() {
             let inherited = env::var_os("LD_LIBRARY_PATH");
-            return inherited.iter().flat_map(env::split_paths).collect();
+            return Some(inherited.iter().flat_map(env::split_paths).collect());
         }
-        let gpus = self.settings.gpus.to_string();
-        if self.settings.gpus > 0 {
-            self.sandbox_options
-                .extend(["--gpus".into(), (&gpus).into()]);
+        let settings = self.settings.clone();
+        let gpus = settings.gpus.to_string();
+        let mut options = Vec::new();
+        if let Some(release) = &settings.kernel_module {
+            options.extend(["--kernel-module", release]);
         }
-        self.set("SIM_CUDA_DEVICES", gpus);
+        // Even with none, this makes /dev private, which NVIDIA's libcuda would write to.
+        options.extend(match settings.other_device {
+            Some(node) => vec!["--gpus", "0", "--device", node],
+            None => vec!["--gpus", &gpus],
+        });
+        self.sandbox_options
+            .extend(options.into_iter().map(OsString::from));
+        driver::INSTALLED.iter().for_each(|file| self.hide(file));
+        self.set("SIM_CUDA_DEVICES", &gpus);
         self.set("SIM_CUDA_LOG", self.folder.path().join("driver.log"));
-        self.settings
-            .driver
-            .iter()
-            .map(|variant| driver::simulated(variant))
-            .collect()
+        Some(match settings.driver {
+            _ if settings.real_driver => vec![builds::fetched("cuda-compat")?.join("cuda-compat")],
+            Some(variant) => vec![driver::simulated(&variant)],
+            None => vec![],
+        })
     }
 
     /// Returns the folders for `LD_LIBRARY_PATH`.

@@ -27,7 +27,7 @@ mod transfers;
 
 pub use builds::{Build, CONDA_4, CONDA_5, DEBIAN, fetched};
 pub use cluster::Cluster;
-pub use driver::{DriverCall, has_real_gpu};
+pub use driver::{DriverCall, has_gpu_node, has_real_gpu};
 pub use job::Job;
 pub use libraries::{fallback, plugin};
 pub use output::Output;

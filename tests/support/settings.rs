@@ -15,6 +15,10 @@ use std::collections::BTreeMap;
 /// | `+no-plugin`, `+hook-only` | the plugin is not installed, or not under its second name |
 /// | `+no-driver`, `+zero-devices` | no GPU, without or with libcuda |
 /// | `+gpu-without-driver`, `+stub-driver` | a GPU, with no libcuda or with the toolkit's stub |
+/// | `+real-driver` | NVIDIA's own libcuda, which never finds a GPU here |
+/// | `+kernel-module=RELEASE` | what `/proc/driver/nvidia` reports; libcuda is 575.57.08 |
+/// | `+driver-mismatch` | the kernel module is newer than libcuda, and `cuInit` fails |
+/// | `+amd`, `+wsl` | the only device node is AMD's, with no libcuda; or WSL's, with a GPU behind it |
 /// | `+no-nvml`, `+no-cuXxx` | the driver lacks NVML, or that function |
 /// | `+two-devices`, `+nvlink`, `+cuInit-returns-N` | the simulated driver's other knobs |
 /// | `+cuda-ucx`, `+st-ucx` | Debian's Open MPI on conda's UCX, or on one without `--enable-mt` |
@@ -32,6 +36,10 @@ pub struct Settings {
     /// File names under which the plugin is installed.
     pub plugin_names: &'static [&'static str],
     pub gpus: u32,
+    /// The device node that stands in place of NVIDIA's.
+    pub other_device: Option<&'static str>,
+    pub kernel_module: Option<String>,
+    pub real_driver: bool,
     /// The simulated driver's variant, or `None` for no driver.
     pub driver: Option<String>,
     pub ucx: Ucx,
@@ -96,6 +104,13 @@ impl Settings {
             "no-driver" => (self.gpus, self.driver) = (0, None),
             "gpu-without-driver" => self.driver = None,
             "stub-driver" => self.driver = Some("stub".into()),
+            "real-driver" => (self.real_driver, self.driver) = (true, None),
+            "driver-mismatch" => {
+                self.turn("kernel-module=580.65.06");
+                self.turn("cuInit-returns-803");
+            }
+            "amd" => (self.gpus, self.driver, self.other_device) = (0, None, Some("/dev/kfd")),
+            "wsl" => self.other_device = Some("/dev/dxg"),
             "zero-devices" => self.gpus = 0,
             "two-devices" => self.gpus = 2,
             "nvlink" => self.assign("SIM_CUDA_NVLINK=1"),
@@ -103,6 +118,7 @@ impl Settings {
             _ if knob == "no-nvml" || knob.starts_with("no-cu") => self.driver = Some(knob.into()),
             _ => match (knob.split_once('='), knob.strip_prefix("cuInit-returns-")) {
                 (Some(("without", file)), _) => self.absent.push(file.into()),
+                (Some(("kernel-module", release)), _) => self.kernel_module = Some(release.into()),
                 (Some(("broken", file)), _) => self.broken.push(file.into()),
                 (Some(("debian", file)), _) => self.from_debian.push(file.into()),
                 (_, Some(code)) => self.assign(&format!("SIM_CUDA_INIT_RESULT={code}")),

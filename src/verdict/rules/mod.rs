@@ -10,6 +10,7 @@ mod gpu;
 mod p2p;
 mod rma;
 mod selection;
+mod smcuda;
 mod speed;
 #[cfg(test)]
 mod tests;

@@ -32,7 +32,6 @@ pub fn driver(state: DriverState) -> Driver {
         path: "/lib/libcuda.so.1".into(),
         state,
         version: Some(12090),
-        missing: vec![],
     }
 }
 
@@ -98,6 +97,7 @@ pub fn healthy(major: u32, winner: &str) -> Facts {
             enabled: true,
             accelerator: (major > 4).then(|| "cuda".into()),
             accelerator_file: Some("/mca_accelerator_cuda.so".into()),
+            ..CudaSupport::default()
         },
         candidates: bids
             .map(|(name, bid)| Candidate {

@@ -11,6 +11,18 @@ const FAULTS: &[fn(&mut Facts)] = &[
     |facts| facts.gpu.driver = Driver::NotLoaded,
     |facts| facts.gpu.nodes = Nodes::None,
     |facts| facts.gpu.nodes = Nodes::OnDemand,
+    |facts| facts.gpu.nodes = Nodes::Amd,
+    |facts| facts.gpu.nodes = Nodes::AnyVendor,
+    |facts| facts.set("CUDA_VISIBLE_DEVICES", "GPU-ffff"),
+    |facts| facts.cuda_support.started = Some(false),
+    |facts| facts.cuda_support.missing_functions = vec!["cuMemcpy".into()],
+    |facts| {
+        facts.set("rcache", "^rgpusm");
+        facts.cuda_support.ipc_faults.push(IpcFault {
+            component: IPC_IMPORTER.into(),
+            cause: IpcCause::NotLoaded(None),
+        })
+    },
     |facts| facts.gpu.context_at_init = false,
     |facts| facts.set("CUDA_VISIBLE_DEVICES", "-1"),
     Facts::switch_off,
@@ -93,11 +105,11 @@ proptest! {
     fn a_yes_rests_on_evidence(facts in troubled()) {
         let verdict = decide(&facts);
         let yes = |class| verdict.answer(class) == Answer::Yes;
-        let engine = facts.cuda_support.enabled && facts.cuda_support.accelerator.as_deref() != Some("null");
+        let cuda_support = facts.cuda_support.enabled && facts.cuda_support.accelerator.as_deref() != Some("null");
         let ucx = facts.ucx_context().is_some_and(|ucx| ucx.cuda_memory == Some(true) && ucx.cache_hooks_loaded == Some(true));
-        prop_assert!(!yes(Class::P2p) || if facts.won("ucx") { ucx } else { engine }, "p2p");
-        prop_assert!(!(yes(Class::Datatype) || yes(Class::Coll)) || (yes(Class::P2p) && engine));
-        prop_assert!(!yes(Class::Reduce) || (engine && facts.coll.iter().any(|component| component.name == "cuda")));
+        prop_assert!(!yes(Class::P2p) || if facts.won("ucx") { ucx } else { cuda_support }, "p2p");
+        prop_assert!(!(yes(Class::Datatype) || yes(Class::Coll)) || (yes(Class::P2p) && cuda_support));
+        prop_assert!(!yes(Class::Reduce) || (cuda_support && facts.coll.iter().any(|component| component.name == "cuda")));
         prop_assert!(!yes(Class::Ireduce) && !yes(Class::Accumulate));
     }
 
@@ -121,7 +133,7 @@ proptest! {
 
     #[test]
     fn fuzzed_settings_give_printable_findings(mut facts in troubled(), value in "(\\PC|[\\^,*;0-9\\x00 ]){0,12}") {
-        for name in ["btl", "coll", "osc", "pml", "io", "accelerator", "UCX_TLS", "UCX_MODULES", "FI_PROVIDER", "CUDA_VISIBLE_DEVICES"] {
+        for name in ["btl", "coll", "osc", "pml", "io", "accelerator", "rcache", "UCX_TLS", "UCX_MODULES", "FI_PROVIDER", "CUDA_VISIBLE_DEVICES"] {
             facts.set(name, &value);
         }
         for finding in decide(&facts).findings {
