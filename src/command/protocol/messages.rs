@@ -34,12 +34,22 @@ pub enum Task {
     Bandwidth { direct: bool },
 }
 
+/// One run of a check. Later steps compare greater.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Step {
+    pub check: usize,
+    /// The size of a block.
+    pub bytes: usize,
+    /// False in the control, which runs first and has all buffers in host memory.
+    pub on_device: bool,
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum Event {
     /// The rank cannot do its task at all.
     Refused(String),
     ComponentPath(OsString),
-    /// A PML has won, and these are the problems so far. `MPI_Init` may never return.
+    /// A PML has been selected, and these are the problems so far. `MPI_Init` may never return.
     Selected(Vec<Finding>),
     /// What the rank has seen of its MPI. A later one is more complete.
     Observed(Box<Observation>),
@@ -47,17 +57,15 @@ pub enum Event {
     Aborting(Box<Observation>),
     /// MPI is up, but there is no device memory to try it on.
     NoDevice(String),
-    /// The rank starts a check with blocks of this size.
-    Trying {
-        check: usize,
-        bytes: usize,
-    },
-    /// The rank's current check has failed.
+    /// Only this many ranks have a GPU, which is in exclusive-process mode. The others use host memory.
+    FewGpus(usize),
+    Trying(Step),
+    /// The rank's current check has given wrong data.
     Failed(String),
     /// It has failed with an error, after which the rank cannot go on.
     Errored(String),
-    /// The library lacks the call of the rank's current check.
-    Absent,
+    /// The library lacks the function of this check.
+    Absent(usize),
     /// Host code has read or written the device buffer in the rank's current check.
     Touched,
     /// Every rank has passed this check at every size.

@@ -2,6 +2,7 @@
 
 mod application;
 mod bandwidth;
+pub mod checks;
 mod messages;
 mod observation;
 

@@ -1,114 +1,111 @@
 //! The few driver calls that a rank needs: a context, device memory and copies.
 
-use std::ffi::{OsStr, c_int, c_uint, c_void};
-use std::os::unix::ffi::OsStrExt;
 use std::ptr;
 
-use anyhow::{Context, Result, ensure};
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
-use observe::driver::LIBRARY;
+use anyhow::{Context, Result, anyhow, ensure};
+use cuda::Driver;
+use cuda::sys::{CUcomputemode, CUdevice, CUdevice_attribute, CUdeviceptr, CUresult};
 
-use super::functions::functions;
 use crate::process;
 
-functions! {
-    struct Driver {
-        cuInit(c_uint);
-        cuDeviceGetCount(*mut c_int);
-        cuDeviceGet(*mut c_int, c_int);
-        cuDevicePrimaryCtxRetain(*mut *mut c_void, c_int);
-        cuCtxSetCurrent(*mut c_void);
-        cuCtxSynchronize();
-        cuMemAlloc_v2(*mut *mut i32, usize);
-        cuMemcpyHtoD_v2(*mut i32, *const i32, usize);
-        cuMemcpyDtoH_v2(*mut i32, *const i32, usize);
-    }
-}
-
-macro_rules! cuda {
-    ($driver:expr, $name:ident($($argument:expr),*)) => {{
-        // SAFETY: each pointer is to a live local, a slice or a `Buffer` of the stated length.
-        let status = unsafe { ($driver.$name)($($argument),*) };
-        ensure!(status == 0, "{} returned CUDA error {status}", stringify!($name));
-    }};
+/// The GPU that this rank would use, before it has a context there.
+pub struct Device {
+    driver: &'static Driver,
+    handle: CUdevice,
+    /// How many GPUs the rank sees.
+    pub among: i32,
 }
 
 /// A GPU whose primary context is current on this thread.
-pub struct Gpu(Driver);
+pub struct Gpu(&'static Driver);
 
-/// Device memory for `length` integers. It is never freed, so copies of this stay valid.
-#[derive(Clone, Copy)]
-pub struct Buffer {
-    start: *mut i32,
-    length: usize,
-}
+impl Device {
+    /// Spreads the ranks of a host over its GPUs, as applications do.
+    pub fn choose() -> Result<Self> {
+        let driver = Driver::load()
+            .map_err(|why| anyhow!(why))
+            .context("no CUDA driver")?;
+        let (mut among, mut handle) = (0, 0);
+        // SAFETY: each pointer is to a local of the type that the call stores.
+        unsafe {
+            driver.cuInit(0)?;
+            driver.cuDeviceGetCount(&mut among)?;
+            ensure!(among > 0, "the CUDA driver sees no GPU");
+            driver.cuDeviceGet(&mut handle, process::local_rank() % among)?;
+        }
+        Ok(Self {
+            driver,
+            handle,
+            among,
+        })
+    }
 
-impl Buffer {
-    pub fn part(self, offset: usize, length: usize) -> Self {
-        assert!(offset + length <= self.length);
-        Self {
-            start: self.start.wrapping_add(offset),
-            length,
+    /// Whether it admits one process at a time, unless they go through MPS.
+    pub fn is_exclusive(&self) -> bool {
+        let (mut mode, attribute) = (0, CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_MODE);
+        // SAFETY: the call stores one integer.
+        let known = unsafe {
+            self.driver
+                .cuDeviceGetAttribute(&mut mode, attribute, self.handle)
+        };
+        known.is_ok() && mode == CUcomputemode::CU_COMPUTEMODE_EXCLUSIVE_PROCESS as i32
+    }
+
+    pub fn open(&self) -> Result<Gpu> {
+        let mut context = ptr::null_mut();
+        // SAFETY: the first call stores the context that the second takes, and it is never released.
+        let opened = unsafe {
+            (self
+                .driver
+                .cuDevicePrimaryCtxRetain(&mut context, self.handle))
+            .and_then(|()| self.driver.cuCtxSetCurrent(context))
+        };
+        match opened {
+            Err(error) if self.is_exclusive() && !error.is(CUresult::CUDA_ERROR_OUT_OF_MEMORY) => {
+                Err(Taken.into())
+            }
+            opened => Ok(opened.map(|()| Gpu(self.driver))?),
         }
     }
+}
 
-    pub fn pointer(self) -> *mut i32 {
-        self.start
-    }
+/// Why a rank has no context on a GPU that works.
+#[derive(Debug)]
+pub struct Taken;
 
-    pub fn addresses(self) -> std::ops::Range<usize> {
-        self.start as usize..self.start.wrapping_add(self.length) as usize
+impl std::fmt::Display for Taken {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("the GPU is in exclusive-process mode, and another process has it")
     }
 }
+
+impl std::error::Error for Taken {}
 
 impl Gpu {
-    /// Spreads the ranks of a host over its GPUs, as applications do.
-    pub fn open() -> Result<Self> {
-        // SAFETY: the CUDA driver's initialisers are safe to run in any process.
-        let library = unsafe {
-            Library::open(
-                Some(OsStr::from_bytes(LIBRARY.to_bytes())),
-                RTLD_NOW | RTLD_GLOBAL,
-            )
+    /// All device memory that the checks use comes from here.
+    pub fn allocate(&self, bytes: usize) -> Result<CUdeviceptr> {
+        let mut start = 0;
+        // SAFETY: the call stores one device pointer.
+        unsafe { self.0.cuMemAlloc_v2(&mut start, bytes) }?;
+        Ok(start)
+    }
+
+    pub fn write(&self, to: CUdeviceptr, values: &[i32]) -> Result<()> {
+        // SAFETY: the slice has that many bytes, and the driver checks the device's side.
+        unsafe {
+            self.0
+                .cuMemcpyHtoD_v2(to, values.as_ptr().cast(), size_of_val(values))?;
+            // A copy from pageable memory may return before the data has reached the device.
+            Ok(self.0.cuCtxSynchronize()?)
         }
-        .context("no CUDA driver")?;
-        let driver = Driver::find(Box::leak(Box::new(library)))?;
-        let (mut count, mut device, mut context) = (0, 0, ptr::null_mut());
-        cuda!(driver, cuInit(0));
-        cuda!(driver, cuDeviceGetCount(&mut count));
-        ensure!(count > 0, "the CUDA driver sees no GPU");
-        cuda!(
-            driver,
-            cuDeviceGet(&mut device, process::local_rank() % count)
-        );
-        cuda!(driver, cuDevicePrimaryCtxRetain(&mut context, device));
-        cuda!(driver, cuCtxSetCurrent(context));
-        Ok(Self(driver))
     }
 
-    pub fn allocate(&self, length: usize) -> Result<Buffer> {
-        let mut start = ptr::null_mut();
-        cuda!(self.0, cuMemAlloc_v2(&mut start, length * size_of::<i32>()));
-        Ok(Buffer { start, length })
-    }
-
-    pub fn write(&self, buffer: Buffer, values: &[i32]) -> Result<()> {
-        let buffer = buffer.part(0, values.len());
-        cuda!(
-            self.0,
-            cuMemcpyHtoD_v2(buffer.start, values.as_ptr(), size_of_val(values))
-        );
-        // A copy from pageable memory may return before the data has reached the device.
-        cuda!(self.0, cuCtxSynchronize());
-        Ok(())
-    }
-
-    pub fn read(&self, buffer: Buffer, values: &mut [i32]) -> Result<()> {
-        let (buffer, bytes) = (buffer.part(0, values.len()), size_of_val(values));
-        cuda!(
-            self.0,
-            cuMemcpyDtoH_v2(values.as_mut_ptr(), buffer.start, bytes)
-        );
-        Ok(())
+    pub fn read(&self, from: CUdeviceptr, values: &mut [i32]) -> Result<()> {
+        let bytes = size_of_val(values);
+        // SAFETY: the slice has that many bytes, and the driver checks the device's side.
+        Ok(unsafe {
+            self.0
+                .cuMemcpyDtoH_v2(values.as_mut_ptr().cast(), from, bytes)
+        }?)
     }
 }

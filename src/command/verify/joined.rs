@@ -16,21 +16,22 @@ use anyhow::{Result, ensure};
 use rustix::process::getpid;
 use verdict::Class;
 
+use super::output;
 use super::record::{Flow, Record};
-use super::tally::Measured;
 use crate::cli::Cli;
 use crate::joined::Joined;
 use crate::open_mpi::Output;
 use crate::process::Place;
 use crate::process::hang_timer;
 use crate::protocol::Event;
-use crate::rank::transfer::checks::CHECKS;
-use crate::rank::transfer::{self, RANKS};
-use crate::rank::{Rank, link};
+use crate::protocol::checks::{CHECKS, Check, RANKS};
+use crate::rank::mpi::Mpi;
+use crate::rank::transfer::{Runner, bandwidth};
+use crate::rank::{Gpus, link};
 use crate::verify::options::VerifyOptions;
 
 /// The first transfers between hosts set up connections, and only one hang can be waited for.
-const PATIENCE_FACTOR: u32 = 3;
+const HANG_TIMER_FACTOR: u32 = 3;
 
 pub fn run(cli: &'static Cli, options: &VerifyOptions, place: Place) -> Result<u8> {
     let fits = |size: i32| {
@@ -43,25 +44,21 @@ pub fn run(cli: &'static Cli, options: &VerifyOptions, place: Place) -> Result<u
         Ok(())
     };
     place.size.map(fits).transpose()?;
-    let mut joined = Joined::start(cli, place, super::nothing_measured)?;
+    let mut joined = Joined::start(cli, place, output::nothing_measured)?;
     fits(joined.rank.mpi.size)?;
 
-    let mut record = Record::new(options.gaps);
+    let mut record = Record::new(options.selection(), false);
     record.begin_job();
-    for index in (0..CHECKS.len()).filter(|&index| CHECKS[index].class == Some(Class::Io)) {
-        record.tally.record(
-            index,
-            Measured::Skipped,
-            Some("the ranks may share no folder".into()),
-        );
-    }
-    let (checks, limit) = (record.tally.pending(), options.hang_after * PATIENCE_FACTOR);
+    let is_io = |check: &Check| check.call.class() == Class::Io;
+    record.tally.skip(is_io, "the ranks may share no folder");
+    let checks = Vec::from_iter(record.tally.pending().iter().copied());
+    let limit = options.hang_after * HANG_TIMER_FACTOR;
     let (speaker, listener) = UnixStream::pair()?;
     link::attach(
         (place.rank == 0).then_some(speaker),
         hang_timer::longest(limit) * 2,
     );
-    let has_gpu = joined.rank.gpu()?.is_some();
+    let has_gpu = joined.rank.gpus()?.is_some();
     if !has_gpu {
         observe::investigate(&mut joined.rank.observation.facts);
     }
@@ -76,16 +73,16 @@ pub fn run(cli: &'static Cli, options: &VerifyOptions, place: Place) -> Result<u
     let reporter = joined.gather()?.map(|survey| {
         thread::spawn(move || {
             let finished = listen(listener, printed, limit, &mut record);
-            let status = super::print(&survey, record, format);
+            let status = output::print(&survey, record, format);
             if !finished {
                 abort(*status.as_ref().unwrap_or(&2));
             }
             status
         })
     });
-    if has_gpu {
+    if has_gpu && let Some(gpus) = joined.rank.gpus()? {
         with_stderr(&stderr, || {
-            transfers(&joined.rank, &checks, options.bandwidth)
+            transfers(&joined.rank.mpi, gpus, &checks, options.bandwidth)
         })?;
     }
     link::send(&Event::Done);
@@ -95,22 +92,19 @@ pub fn run(cli: &'static Cli, options: &VerifyOptions, place: Place) -> Result<u
 }
 
 /// The timing comes before the checks that are likely to end the job.
-fn transfers(rank: &Rank, checks: &[usize], bandwidth: bool) -> Result<()> {
-    let Some(gpu) = rank.gpu()? else {
-        return Ok(());
-    };
+fn transfers(mpi: &Mpi, gpus: Gpus, checks: &[usize], timed: bool) -> Result<()> {
     let is_core = |index: &usize| {
         CHECKS[*index]
             .class
             .is_some_and(|class| Class::CORE.contains(&class))
     };
-    let (core, others) = checks.split_at(checks.partition_point(is_core));
-    let no_files = Path::new("");
-    let failed = transfer::run(&rank.mpi, gpu, core, no_files)?;
-    if bandwidth {
-        transfer::bandwidth::run(&rank.mpi, gpu, !failed.contains(&Class::P2p))?;
+    let (core, others) = checks.split_at(checks.iter().take_while(|index| is_core(index)).count());
+    let mut runner = Runner::new(mpi, gpus, Path::new(""))?;
+    runner.run(core)?;
+    if timed && let Gpus::All(gpu) = gpus {
+        bandwidth::run(mpi, gpu, !runner.has_failed(Class::P2p))?;
     }
-    transfer::run(&rank.mpi, gpu, others, no_files).map(drop)
+    runner.run(others)
 }
 
 /// A hung transfer can print megabytes a second, which must not reach the user.
@@ -159,9 +153,9 @@ fn listen(
             _ => break false,
         }
     };
-    record.fail_unsettled();
+    record.fail_current("fails on another rank");
     record
         .tally
-        .skip_the_rest("an earlier check has ended the job");
+        .skip(|_| true, "an earlier check has ended the job");
     finished
 }

@@ -31,15 +31,16 @@ pub fn measure(cli: &Cli, options: &VerifyOptions) -> Result<(Survey, Record)> {
         ranks: options.ranks,
         share_cores: true,
     };
-    let mut record = Record::new(options.gaps);
+    let mut record = Record::new(options.selection(), true);
     let mut limits = Limits {
         start: cli.timeout,
         step: options.hang_after,
     };
     record.progress.show("starting a job");
-    while let checks @ [_, ..] = &record.tally.pending()[..] {
+    while !record.tally.pending().is_empty() {
+        let before = record.tally.ended();
         let task = Task::Verify {
-            checks: checks.into(),
+            checks: record.tally.pending().iter().copied().collect(),
             scratch: scratch.path().into(),
         };
         if follow(&launch, task, &limits, &mut record)? {
@@ -47,11 +48,11 @@ pub fn measure(cli: &Cli, options: &VerifyOptions) -> Result<(Survey, Record)> {
             limits.step = options.hang_after / 2;
         }
         ensure!(
-            record.tally.pending() != checks,
+            record.tally.ended() > before,
             "the job ended without trying anything"
         );
     }
-    if options.bandwidth && record.obstacle.is_none() {
+    if options.bandwidth && record.obstacle.is_none() && record.few_gpus.is_none() {
         let one_core = thread::available_parallelism().is_ok_and(|cores| cores.get() == 1);
         let launch = Launch {
             ranks: 2,
@@ -59,7 +60,7 @@ pub fn measure(cli: &Cli, options: &VerifyOptions) -> Result<(Survey, Record)> {
             ..launch
         };
         let task = Task::Bandwidth {
-            direct: record.tally.class(Class::P2p) == Measured::Works,
+            direct: record.tally.class(Class::P2p) != Measured::Fails,
         };
         // The prediction is for the job that ran the checks.
         let observations = record.observations.clone();

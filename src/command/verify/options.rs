@@ -4,16 +4,22 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 
+use super::selection::{Selection, Subject};
 use crate::cli::seconds;
 use crate::protocol::Mca;
+use crate::protocol::checks::RANKS;
 
 #[derive(Args)]
 pub struct VerifyOptions {
     /// How many ranks to start on this host
-    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u16).range(crate::rank::transfer::RANKS))]
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u16).range(RANKS))]
     pub ranks: u16,
 
-    /// Also try calls outside the classes that are known to fail in some working setups
+    /// Try only these classes or MPI functions, such as p2p,MPI_Allreduce
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub only: Vec<Subject>,
+
+    /// Try each function with every datatype and kind of peer, and the calls known to crash
     #[arg(long)]
     pub gaps: bool,
 
@@ -27,4 +33,13 @@ pub struct VerifyOptions {
 
     #[command(flatten)]
     pub mca: Mca,
+}
+
+impl VerifyOptions {
+    pub fn selection(&self) -> Selection {
+        Selection {
+            only: self.only.clone(),
+            gaps: self.gaps,
+        }
+    }
 }

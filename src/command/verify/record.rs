@@ -2,29 +2,31 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::tally::{ABSENT, Measured, Tally};
-use crate::present::terminal::Progress;
-use crate::protocol::Bandwidth;
-use crate::protocol::Event;
-use crate::protocol::Observation;
-use crate::rank::transfer::checks::CHECKS;
+use verdict::Answer;
 
-/// A check and its block size in bytes. Later steps compare greater.
-type Step = (usize, usize);
+use super::selection::Selection;
+use super::tally::{Ending, Tally};
+use crate::present::terminal::Progress;
+use crate::protocol::checks::{CHECKS, Check};
+use crate::protocol::{Bandwidth, Event, Observation, Step};
 
 pub struct Record {
     pub tally: Tally,
     pub bandwidth: Option<Bandwidth>,
-    /// Why there was nothing to try the checks on.
-    pub obstacle: Option<String>,
+    /// Why there was nothing to try the checks on, and what that says about device buffers.
+    pub obstacle: Option<(String, Answer)>,
+    /// How many ranks had a GPU, if exclusive-process mode has kept others out.
+    pub few_gpus: Option<usize>,
     pub launches: usize,
     /// The latest from each rank.
     pub observations: BTreeMap<u32, Observation>,
+    pub progress: Progress,
+    /// Whether a job that a check has ended is followed by another.
+    relaunches: bool,
     /// Where each rank of the current job is.
     steps: HashMap<usize, Step>,
-    /// The last block size of each check that has been started.
-    tried: BTreeMap<usize, usize>,
-    pub progress: Progress,
+    /// The first check of the current job that has given wrong data, and so may have overrun the heap.
+    corrupter: Option<usize>,
 }
 
 /// What an event means for the job that it came from.
@@ -37,22 +39,31 @@ pub enum Flow {
 }
 
 impl Record {
-    pub fn new(gaps: bool) -> Self {
+    pub fn new(selection: Selection, relaunches: bool) -> Self {
         Self {
-            tally: Tally::new(|class| class.is_some() || gaps),
+            tally: Tally::new(selection),
             bandwidth: None,
             obstacle: None,
+            few_gpus: None,
             launches: 0,
             observations: BTreeMap::new(),
-            steps: HashMap::new(),
-            tried: BTreeMap::new(),
             progress: Progress::default(),
+            relaunches,
+            steps: HashMap::new(),
+            corrupter: None,
         }
+    }
+
+    pub fn answer(&self) -> Answer {
+        self.obstacle
+            .as_ref()
+            .map_or_else(|| self.tally.answer(), |(_, answer)| *answer)
     }
 
     pub fn begin_job(&mut self) {
         self.launches += 1;
         self.steps.clear();
+        self.corrupter = None;
     }
 
     /// How many ranks of the current job have reached the checks.
@@ -69,33 +80,53 @@ impl Record {
             (Event::Observed(seen), _) => _ = self.observations.insert(seen.facts.job.rank, *seen),
             (Event::Aborting(seen), _) => {
                 self.observations = [(0, *seen)].into();
-                self.give_up("MPI_Init aborts".into());
+                self.give_up("MPI_Init aborts", Answer::No);
             }
-            (Event::NoDevice(why), _) => self.give_up(why),
-            (Event::Trying { check, bytes }, _) => {
-                self.steps.insert(rank, (check, bytes));
-                self.tried.insert(check, bytes);
-                let total = self.tally.total();
-                let number = total.min(total - self.tally.pending().len() + 1);
+            (Event::NoDevice(why), _) => self.give_up(&why, Answer::No),
+            (Event::FewGpus(0), _) => {
+                let why = "the GPU is in exclusive-process mode, and another process has it";
+                self.give_up(why, Answer::Unknown);
+            }
+            (Event::FewGpus(ranks), _) => {
+                self.few_gpus = Some(ranks);
+                self.tally.skip(
+                    Check::uses_window,
+                    "a device window needs a GPU for each rank",
+                );
+            }
+            (Event::Trying(step), last) => {
+                // The ranks may not all be heard. One that leaves a check unpassed has learnt of a failure.
+                if let Some(last) = last.filter(|last| !self.relaunches && last.check != step.check)
+                {
+                    self.fail(last, "fails on another rank");
+                }
+                self.steps.insert(rank, step);
+                let (ended, name) = (self.tally.ended(), &CHECKS[step.check].name);
+                let total = ended + self.tally.pending().len();
                 self.progress.show(&format!(
-                    "check {number} of {total}: {}",
-                    CHECKS[check].name
+                    "check {} of {total}: {name}",
+                    total.min(ended + 1)
                 ));
             }
-            (Event::Passed(check), _) => self.tally.record(check, Measured::Works, None),
+            (Event::Passed(check), _) => self.tally.record(check, Ending::Works),
+            (Event::Absent(check), _) => self.tally.record(check, Ending::Absent),
             (Event::Timing, _) => {
+                self.fail_current("fails on another rank");
                 self.steps.clear();
                 self.progress.show("timing transfers");
             }
             (Event::Timed(bandwidth), _) => self.bandwidth = Some(bandwidth),
-            (Event::Absent, Some((check, _))) => {
-                self.tally
-                    .record(check, Measured::Skipped, Some(ABSENT.into()))
+            (Event::Failed(why), Some(step)) => {
+                self.corrupter.get_or_insert(step.check);
+                self.fail(step, &why);
             }
-            (Event::Failed(why) | Event::Errored(why), Some(step)) => self.fail(step, &why),
+            (Event::Errored(why), Some(step)) => self.fail(step, &why),
             (Event::Touched, Some(step)) => {
                 self.fail(step, "segmentation fault in the device buffer")
             }
+            // A new job will show whether this check is to blame.
+            (Event::Crashed(_), Some(step))
+                if self.relaunches && self.corrupter.is_some_and(|check| check != step.check) => {}
             (Event::Crashed(signal), Some(step)) => {
                 let name = signal_hook::low_level::signal_name(signal).unwrap_or("a signal");
                 self.fail(step, &format!("crashed with {name}"));
@@ -105,30 +136,33 @@ impl Record {
         if ends { Flow::Ended } else { Flow::Continue }
     }
 
-    /// Blames the furthest check that any rank has started.
+    /// Blames the furthest step that any rank has started.
     pub fn fail_current(&mut self, why: &str) {
         if let Some(step) = self.steps.values().max().copied() {
             self.fail(step, why);
         }
     }
 
-    /// For when only one rank is heard: a check that it has left without passing has failed elsewhere.
-    pub fn fail_unsettled(&mut self) {
-        for step in self.tried.clone() {
-            self.fail(step, "fails on another rank");
-        }
+    fn give_up(&mut self, why: &str, answer: Answer) {
+        self.tally.skip(|_| true, why);
+        self.obstacle.get_or_insert((why.into(), answer));
     }
 
-    fn give_up(&mut self, why: String) {
-        self.tally.skip_the_rest(&why);
-        self.obstacle.get_or_insert(why);
+    fn fail(&mut self, step: Step, why: &str) {
+        let why = format!("{why} ({})", size(step.bytes));
+        let ending = if step.on_device {
+            Ending::Fails(why, step.bytes)
+        } else {
+            Ending::FailsOnHost(why)
+        };
+        self.tally.record(step.check, ending);
     }
+}
 
-    fn fail(&mut self, (check, bytes): Step, why: &str) {
-        self.tally.record(
-            check,
-            Measured::Fails,
-            Some(format!("{why} ({})", super::text::size(bytes))),
-        );
+pub fn size(bytes: usize) -> String {
+    match bytes {
+        ..0x400 => format!("{bytes} B"),
+        0x400..0x10_0000 => format!("{} KiB", bytes >> 10),
+        _ => format!("{} MiB", bytes >> 20),
     }
 }

@@ -1,11 +1,13 @@
 //! The result of each check, built up from what the ranks of one job after another report.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
+use verdict::calls::Coverage;
 use verdict::{Answer, Class};
 
-use crate::rank::transfer::checks::CHECKS;
+use super::selection::Selection;
+use crate::protocol::checks::{CHECKS, Check};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -26,118 +28,208 @@ impl Measured {
     }
 }
 
-#[derive(Serialize)]
-pub struct Outcome {
-    pub name: &'static str,
-    pub class: Option<Class>,
-    pub result: Measured,
-    pub detail: Option<String>,
+/// How a check has ended.
+#[derive(Clone)]
+pub enum Ending {
+    Works,
+    /// On device memory, with blocks of this size.
+    Fails(String, usize),
+    /// The control has failed, so device memory is not to blame.
+    FailsOnHost(String),
+    /// The library lacks the function.
+    Absent,
+    NotTried(String),
 }
 
-/// The detail of a check whose call the library does not have.
-pub const ABSENT: &str = "this Open MPI lacks the call";
+#[derive(Clone, Copy)]
+pub struct Outcome<'a> {
+    pub check: &'static Check,
+    pub ending: &'a Ending,
+}
 
-/// Checks by their place in the table; `None` while still to be run.
-pub struct Tally(BTreeMap<usize, Option<Outcome>>);
+impl Outcome<'_> {
+    pub fn result(self) -> Measured {
+        match self.ending {
+            Ending::Works => Measured::Works,
+            Ending::Fails(..) => Measured::Fails,
+            _ => Measured::Skipped,
+        }
+    }
+
+    /// The result on host memory.
+    pub fn control(self) -> Measured {
+        match self.ending {
+            Ending::Works | Ending::Fails(..) => Measured::Works,
+            Ending::FailsOnHost(_) => Measured::Fails,
+            Ending::Absent | Ending::NotTried(_) => Measured::Skipped,
+        }
+    }
+
+    pub fn detail(self) -> Option<String> {
+        match self.ending {
+            Ending::Works => None,
+            Ending::Fails(why, _) | Ending::NotTried(why) => Some(why.clone()),
+            Ending::FailsOnHost(why) => Some(format!("fails on host memory: {why}")),
+            Ending::Absent => Some("this Open MPI lacks the call".into()),
+        }
+    }
+
+    /// For the size at which it has failed, or else the worst for any of its sizes.
+    pub fn predicted(self, coverage: &Coverage) -> Answer {
+        let sizes = match self.ending {
+            Ending::Fails(_, bytes) => std::slice::from_ref(bytes),
+            _ => self.check.sizes,
+        };
+        let judge = |&bytes| {
+            coverage
+                .judge(self.check.call, &self.check.arguments(bytes))
+                .answer
+        };
+        sizes.iter().map(judge).fold(Answer::Yes, Answer::and)
+    }
+
+    pub fn belies(self, coverage: &Coverage) -> bool {
+        self.result() == Measured::Fails && self.predicted(coverage) == Answer::Yes
+    }
+}
+
+/// Checks are known by their place in [`CHECKS`].
+pub struct Tally {
+    pub selection: Selection,
+    pending: BTreeSet<usize>,
+    ended: BTreeMap<usize, Ending>,
+}
 
 impl Tally {
-    pub fn new(wanted: impl Fn(Option<Class>) -> bool) -> Self {
-        Self(
-            (0..CHECKS.len())
-                .filter(|&index| wanted(CHECKS[index].class))
-                .map(|index| (index, None))
-                .collect(),
-        )
+    pub fn new(selection: Selection) -> Self {
+        let pending = (0..CHECKS.len())
+            .filter(|&index| selection.includes(&CHECKS[index]))
+            .collect();
+        Self {
+            selection,
+            pending,
+            ended: BTreeMap::new(),
+        }
     }
 
-    pub fn pending(&self) -> Vec<usize> {
-        self.0
-            .iter()
-            .filter(|(_, outcome)| outcome.is_none())
-            .map(|(&index, _)| index)
-            .collect()
+    pub fn pending(&self) -> &BTreeSet<usize> {
+        &self.pending
     }
 
-    pub fn total(&self) -> usize {
-        self.0.len()
+    pub fn ended(&self) -> usize {
+        self.ended.len()
     }
 
     /// The first word on a check stands: what follows a failure is only its consequence.
-    pub fn record(&mut self, index: usize, result: Measured, detail: Option<String>) {
-        let check = &CHECKS[index];
-        if let Some(slot @ None) = self.0.get_mut(&index) {
-            *slot = Some(Outcome {
-                name: check.name,
-                class: check.class,
-                result,
-                detail,
-            });
+    pub fn record(&mut self, index: usize, ending: Ending) {
+        if !self.pending.remove(&index) {
+            return;
         }
-        if result == Measured::Fails && check.class.is_some() {
-            for later in self.pending() {
-                if later > index && CHECKS[later].class == check.class {
-                    self.record(
-                        later,
-                        Measured::Skipped,
-                        Some(format!("{} has failed", check.name)),
-                    );
-                }
+        let (check, on_host) = (&CHECKS[index], matches!(ending, Ending::FailsOnHost(_)));
+        if on_host || matches!(ending, Ending::Fails(..)) {
+            let why = format!(
+                "{} has failed{}",
+                check.name,
+                if on_host { " on host memory" } else { "" }
+            );
+            let later = self.pending.range(index..).copied();
+            for later in
+                Vec::from_iter(later.filter(|&later| check.rules_out(&CHECKS[later], on_host)))
+            {
+                self.record(later, Ending::NotTried(why.clone()));
+            }
+        }
+        self.ended.insert(index, ending);
+    }
+
+    pub fn skip(&mut self, which: impl Fn(&Check) -> bool, why: &str) {
+        for index in self.pending.clone() {
+            if which(&CHECKS[index]) {
+                self.record(index, Ending::NotTried(why.into()));
             }
         }
     }
 
-    pub fn skip_the_rest(&mut self, why: &str) {
-        for index in self.pending() {
-            self.record(index, Measured::Skipped, Some(why.to_owned()));
-        }
+    pub fn outcomes(&self) -> impl Iterator<Item = Outcome<'_>> + Clone {
+        self.ended.iter().map(|(&index, ending)| Outcome {
+            check: &CHECKS[index],
+            ending,
+        })
     }
 
-    pub fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
-        self.0.values().flatten()
-    }
-
-    /// The check that stands for a class: the one that failed, else one that was skipped.
-    /// A class works if there is none, since a call that the library lacks does not count.
-    pub fn culprit(&self, class: Class) -> Option<&Outcome> {
-        let with = |result| {
-            self.outcomes().find(|outcome| {
-                outcome.class == Some(class)
-                    && outcome.result == result
-                    && outcome.detail.as_deref() != Some(ABSENT)
-            })
-        };
-        with(Measured::Fails).or_else(|| with(Measured::Skipped))
+    /// The check that stands for a class, or `None` if none of the class was asked for.
+    pub fn representative(&self, class: Class) -> Option<Outcome<'_>> {
+        worst(
+            self.outcomes()
+                .filter(|outcome| outcome.check.class == Some(class)),
+        )
     }
 
     pub fn class(&self, class: Class) -> Measured {
-        self.culprit(class)
-            .map_or(Measured::Works, |outcome| outcome.result)
+        self.representative(class)
+            .map_or(Measured::Skipped, Outcome::result)
     }
+
+    /// Whether what was asked about works.
+    pub fn answer(&self) -> Answer {
+        let counted = self
+            .outcomes()
+            .filter(|outcome| self.selection.counts(outcome.check));
+        let of = |class| {
+            worst(
+                counted
+                    .clone()
+                    .filter(|outcome| outcome.check.nearest_class() == class),
+            )
+        };
+        let answers = Class::ALL
+            .into_iter()
+            .filter_map(of)
+            .map(|outcome| outcome.result().answer());
+        answers.min().unwrap_or(Answer::Unknown)
+    }
+}
+
+/// A call that the library lacks, or that fails on host memory, stands for nothing but itself.
+fn worst<'a>(outcomes: impl Iterator<Item = Outcome<'a>>) -> Option<Outcome<'a>> {
+    outcomes.min_by_key(|outcome| match outcome.ending {
+        Ending::Fails(..) => 0,
+        Ending::FailsOnHost(_) if outcome.check.leads => 1,
+        Ending::NotTried(_) => 2,
+        Ending::Works => 3,
+        Ending::FailsOnHost(_) => 4,
+        Ending::Absent => 5,
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// The result of the class p2p when its checks start like this, and the job then ends.
-    fn p2p(start: &[(Measured, Option<&str>)], rest: Measured) -> Measured {
-        let mut tally = Tally::new(|class| class == Some(Class::P2p));
-        for (index, (result, detail)) in start.iter().enumerate() {
-            tally.record(index, *result, detail.map(Into::into));
+    /// The result of the class p2p when its checks start like this, and the rest end alike.
+    fn p2p(start: &[Ending], rest: Ending) -> Measured {
+        let mut tally = Tally::new(Selection::default());
+        for (index, ending) in start.iter().enumerate() {
+            tally.record(index, ending.clone());
         }
-        tally
-            .pending()
-            .into_iter()
-            .for_each(|index| tally.record(index, rest, None));
+        for index in tally.pending().clone() {
+            tally.record(index, rest.clone());
+        }
         tally.class(Class::P2p)
     }
 
     #[test]
-    fn a_class_works_only_if_every_call_that_the_library_has_does() {
-        use Measured::{Fails, Skipped, Works};
-        assert_eq!(p2p(&[], Works), Works);
-        assert_eq!(p2p(&[(Skipped, Some(ABSENT))], Works), Works);
-        assert_eq!(p2p(&[(Works, None)], Skipped), Skipped);
-        assert_eq!(p2p(&[(Works, None), (Fails, None)], Works), Fails);
+    fn a_class_works_only_if_every_call_that_works_on_host_memory_does() {
+        use Ending::{Absent, Fails, FailsOnHost, NotTried, Works};
+        let why = String::new;
+        assert_eq!(p2p(&[], Works), Measured::Works);
+        assert_eq!(
+            p2p(&[Works, Absent, FailsOnHost(why())], Works),
+            Measured::Works
+        );
+        assert_eq!(p2p(&[Works], NotTried(why())), Measured::Skipped);
+        assert_eq!(p2p(&[Works, Fails(why(), 32)], Works), Measured::Fails);
+        assert_eq!(p2p(&[FailsOnHost(why())], Works), Measured::Skipped);
+        assert_eq!(p2p(&[], Absent), Measured::Skipped);
     }
 }

@@ -1,80 +1,138 @@
 //! The results of `verify` for people.
 
-use strum::IntoEnumIterator;
 use verdict::render::printable;
 use verdict::{Answer, Class};
 
-use super::record::Record;
-use super::tally::{Measured, Outcome};
+use super::record::{Record, size};
+use super::tally::{Ending, Measured, Outcome};
 use crate::present::terminal::{BOLD, colour, wrap};
 use crate::present::text::{finding, groups, join, open_mpi_name, verdict_line};
 use crate::protocol::{BANDWIDTH_BYTES, Bandwidth, LATENCY_BYTES, Speed};
 use crate::survey::Survey;
 
-pub fn report(survey: &Survey, record: &Record, support: Answer, verbose: bool) -> String {
-    let name = open_mpi_name(&survey.observation.facts);
-    let sentence = match (&record.obstacle, support) {
-        (Some(why), _) => format!("Nothing could be tried on {name}: {}", printable(why)),
-        (None, Answer::Yes) => format!(
-            "Device buffers worked with {name} on {} ranks",
-            survey.members.len()
-        ),
-        (None, Answer::No) => format!(
-            "Device buffers failed with {name} on {} ranks",
-            survey.members.len()
-        ),
-        (None, Answer::Unknown) => format!("The job on {name} ended before the checks did"),
+/// How many wrong predictions the text names.
+const MOST_NAMED: usize = 8;
+
+pub fn report(survey: &Survey, record: &Record, verbose: bool) -> String {
+    let (name, ranks) = (
+        open_mpi_name(&survey.observation.facts),
+        survey.members.len(),
+    );
+    let sentence = match (&record.obstacle, record.answer()) {
+        (Some((why, _)), _) => format!("Nothing could be tried on {name}: {}", printable(why)),
+        (None, Answer::Yes) => format!("Device buffers worked with {name} on {ranks} ranks"),
+        (None, Answer::No) => format!("Device buffers failed with {name} on {ranks} ranks"),
+        (None, Answer::Unknown) => format!("Not every check could be tried on {name}"),
     };
-    let checks = record
-        .tally
-        .outcomes()
-        .filter(|outcome| record.obstacle.is_none() && (verbose || outcome.class.is_none()));
     let mut sections = vec![
-        verdict_line(support, &sentence),
+        verdict_line(record.answer(), &sentence),
         classes(survey, record),
-        checks.map(check).collect(),
+    ];
+    if record.obstacle.is_none() {
+        sections.push(checks(survey, record, verbose));
+    }
+    sections.extend([
+        record.few_gpus.map(few_gpus).unwrap_or_default(),
         record.bandwidth.as_ref().map(speeds).unwrap_or_default(),
         surprises(survey, record),
         groups(survey),
-    ];
+    ]);
     sections.extend(survey.verdict.problems().map(finding));
     join(sections)
 }
 
 fn classes(survey: &Survey, record: &Record) -> String {
     let line = |class| {
-        let (predicted, measured) = (survey.verdict.answer(class), record.tally.class(class));
-        let detail = match record
-            .tally
-            .culprit(class)
-            .filter(|_| record.obstacle.is_none())
-        {
-            Some(outcome) if measured == Measured::Fails => {
-                format!("{}: {}", outcome.name, detail(outcome))
+        let outcome = record.tally.representative(class)?;
+        let detail = match outcome.ending {
+            _ if record.obstacle.is_some() => String::new(),
+            Ending::Fails(..) | Ending::FailsOnHost(_) => {
+                format!("{}: {}", outcome.check.name, detail(outcome))
             }
-            Some(outcome) => detail(outcome),
-            None => String::new(),
+            _ => detail(outcome),
         };
-        let style = colour(predicted);
-        with_result(
-            &format!("  {class:<12}{style}{predicted:<11}{style:#}"),
-            25,
-            measured,
+        Some(row(
+            class.into(),
+            12,
+            survey.verdict.answer(class),
+            outcome.result(),
             &detail,
-        )
+        ))
     };
-    format!(
-        "  {BOLD}{:<12}{:<11}measured{BOLD:#}\n",
-        "class", "predicted"
-    ) + &Class::iter().map(line).collect::<String>()
+    table(
+        "class",
+        12,
+        Class::ALL.into_iter().filter_map(line).collect(),
+    )
 }
 
-fn check(outcome: &Outcome) -> String {
+/// With `verbose` every check. Otherwise the failures that no class shows, a line for each
+/// operation, and the functions that were asked for by name.
+fn checks(survey: &Survey, record: &Record, verbose: bool) -> String {
+    let mut lines: Vec<(Outcome, usize)> = Vec::new();
+    for outcome in record.tally.outcomes() {
+        let (check, is_outside) = (outcome.check, outcome.check.class.is_none());
+        let is_failure = outcome.control() == Measured::Fails
+            || is_outside && outcome.result() == Measured::Fails;
+        let is_alike = |(first, _): &&mut (Outcome, usize)| {
+            first.check.call.operation == check.call.operation && first.result() == outcome.result()
+        };
+        if verbose || check.stands_alone || is_outside && record.tally.selection.counts(check) {
+            lines.push((outcome, 0));
+        } else if is_failure {
+            match lines.iter_mut().find(is_alike) {
+                Some((_, more)) => *more += 1,
+                None => lines.push((outcome, 0)),
+            }
+        }
+    }
+    let width = lines
+        .iter()
+        .map(|(outcome, _)| outcome.check.name.len() + 2)
+        .fold(12, usize::max);
+    let line = |(outcome, more): (Outcome, usize)| {
+        let more = if more > 0 {
+            format!("; {more} more with -v")
+        } else {
+            String::new()
+        };
+        let predicted = outcome.predicted(&survey.verdict.coverage);
+        row(
+            &outcome.check.name,
+            width,
+            predicted,
+            outcome.result(),
+            &(detail(outcome) + &more),
+        )
+    };
+    table("check", width, lines.into_iter().map(line).collect())
+}
+
+fn few_gpus(ranks: usize) -> String {
+    let text = format!(
+        "Exclusive-process mode gave a GPU to only {ranks} of the ranks, and the others used host memory. \
+         Not tried: device buffers on every rank at once, one-sided calls, and --bandwidth."
+    );
+    wrap(&text, 0)
+}
+
+fn table(heading: &str, width: usize, rows: String) -> String {
+    match rows.is_empty() {
+        true => rows,
+        false => format!(
+            "  {BOLD}{heading:<width$}{:<11}measured{BOLD:#}\n{rows}",
+            "predicted"
+        ),
+    }
+}
+
+fn row(name: &str, width: usize, predicted: Answer, result: Measured, detail: &str) -> String {
+    let style = colour(predicted);
     with_result(
-        &format!("  {:<31}", outcome.name),
-        33,
-        outcome.result,
-        &detail(outcome),
+        &format!("  {name:<width$}{style}{predicted:<11}{style:#}"),
+        width + 13,
+        result,
+        detail,
     )
 }
 
@@ -91,8 +149,8 @@ fn with_result(start: &str, width: usize, result: Measured, detail: &str) -> Str
     )
 }
 
-fn detail(outcome: &Outcome) -> String {
-    printable(outcome.detail.as_deref().unwrap_or_default())
+fn detail(outcome: Outcome) -> String {
+    printable(&outcome.detail().unwrap_or_default())
 }
 
 fn speeds(bandwidth: &Bandwidth) -> String {
@@ -114,19 +172,26 @@ fn speeds(bandwidth: &Bandwidth) -> String {
         + &line("staged through the host", Some(&bandwidth.staged))
 }
 
+/// The classes that have gone against a yes or a no, and the checks that have failed under a yes.
 fn surprises(survey: &Survey, record: &Record) -> String {
-    let is_wrong = |class: &Class| {
-        let both = survey
-            .verdict
-            .answer(*class)
-            .known()
-            .zip(record.tally.class(*class).answer().known());
-        both.is_some_and(|(predicted, measured)| predicted != measured)
+    let (tally, verdict) = (&record.tally, &survey.verdict);
+    // That one function works says nothing against a no for its class.
+    let is_wrong = |class: &Class| match (verdict.answer(*class), tally.class(*class)) {
+        (Answer::No, Measured::Works) => {
+            tally.selection.covers(*class) && record.few_gpus.is_none()
+        }
+        both => both == (Answer::Yes, Measured::Fails),
     };
-    let wrong: Vec<_> = Class::iter()
-        .filter(is_wrong)
-        .map(|class| class.to_string())
+    let classes = Class::ALL.into_iter().filter(is_wrong).map(<&str>::from);
+    let checks = tally
+        .outcomes()
+        .filter(|outcome| outcome.belies(&verdict.coverage));
+    let mut wrong: Vec<&str> = classes
+        .chain(checks.map(|outcome| outcome.check.name.as_str()))
         .collect();
+    if wrong.len() > MOST_NAMED {
+        wrong.splice(MOST_NAMED.., ["and more"]);
+    }
     if wrong.is_empty() {
         return String::new();
     }
@@ -137,12 +202,4 @@ fn surprises(survey: &Survey, record: &Record) -> String {
         ),
         0,
     )
-}
-
-pub fn size(bytes: usize) -> String {
-    match bytes {
-        ..0x400 => format!("{bytes} B"),
-        0x400..0x10_0000 => format!("{} KiB", bytes >> 10),
-        _ => format!("{} MiB", bytes >> 20),
-    }
 }

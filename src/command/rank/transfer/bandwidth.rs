@@ -3,16 +3,19 @@
 use std::time::Instant;
 
 use anyhow::Result;
+use verdict::calls::{Call, Form, Operation};
 
 use crate::protocol::{BANDWIDTH_BYTES, Bandwidth, Event, LATENCY_BYTES, Speed};
-use crate::rank::gpu::{Buffer, Gpu};
-use crate::rank::mpi::{Mpi, NO_STATUS, call};
+use crate::rank::gpu::Gpu;
+use crate::rank::memory::Region;
+use crate::rank::mpi::{Address, Datatype, Function, Mpi};
 use crate::rank::{faults, link};
 
 struct PingPong<'a> {
     mpi: &'a Mpi,
-    gpu: &'a Gpu,
-    buffer: Buffer,
+    send: Function<'a>,
+    receive: Function<'a>,
+    buffer: Region<'a>,
     staged: bool,
 }
 
@@ -20,12 +23,15 @@ pub fn run(mpi: &Mpi, gpu: &Gpu, direct: bool) -> Result<()> {
     if (1..mpi.size - 1).contains(&mpi.rank) {
         return Ok(());
     }
-    let buffer = gpu.allocate(BANDWIDTH_BYTES / size_of::<i32>())?;
+    let buffer = Region::allocate(Some(gpu), BANDWIDTH_BYTES / size_of::<i32>())?;
     faults::catch(buffer.addresses());
+    let find = |operation| Function::find(mpi, Call::new(operation, Form::Blocking));
+    let (send, receive) = (find(Operation::Send)?, find(Operation::Recv)?);
     let speed = |staged| {
         PingPong {
             mpi,
-            gpu,
+            send,
+            receive,
             buffer,
             staged,
         }
@@ -71,26 +77,30 @@ impl PingPong<'_> {
         let (mpi, count) = (self.mpi, host.len() as i32);
         let sending = mpi.rank == sender;
         if self.staged && sending {
-            self.gpu.read(self.buffer, host)?;
+            self.buffer.read(host)?;
         }
         let address = if self.staged {
             host.as_mut_ptr()
         } else {
-            self.buffer.pointer()
+            self.buffer.part(0, host.len()).start()
         };
-        if sending {
-            call!(
-                mpi,
-                MPI_Send(address, count, mpi.int, mpi.size - 1 - sender, 0, mpi.world)
-            );
-        } else {
-            call!(
-                mpi,
-                MPI_Recv(address, count, mpi.int, sender, 0, mpi.world, NO_STATUS)
-            );
-        }
+        let (function, peer) = match sending {
+            true => (self.send, mpi.size - 1 - sender),
+            false => (self.receive, sender),
+        };
+        // SAFETY: MPI_Send and MPI_Recv take these arguments, and either buffer has `count` integers.
+        unsafe {
+            function.run((
+                Address(address),
+                count,
+                Datatype::int(mpi).handle(),
+                peer,
+                0,
+                mpi.world,
+            ))
+        }?;
         if self.staged && !sending {
-            self.gpu.write(self.buffer, host)?;
+            self.buffer.write(host)?;
         }
         Ok(())
     }

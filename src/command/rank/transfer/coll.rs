@@ -2,113 +2,156 @@
 
 use std::ffi::c_int;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use verdict::calls::Form;
+use verdict::calls::Operation::*;
 
-use super::trial::{Form, Trial};
-use crate::rank::mpi::{IN_PLACE, call, complete};
+use super::data::Data;
+use super::operand::Operand;
+use super::trial::Trial;
+use crate::protocol::checks::Side::{Source, Target};
+use crate::rank::mpi::{Address, Type};
 
-/// Each has its own algorithms, and may belong to another component.
-#[derive(Clone, Copy)]
-pub enum Variant {
-    Plain,
-    /// With a count for each rank, as `MPI_Gatherv`.
-    Counted,
-    /// Non-blocking, as `MPI_Igather`.
-    Immediate,
+/// The lists that the `v` and `w` functions take, for one block per member, end to end.
+struct Lists {
+    counts: Vec<c_int>,
+    starts: Vec<c_int>,
+    byte_starts: Vec<c_int>,
+    /// The same as `MPI_Aint`.
+    wide_starts: Vec<isize>,
+    types: Vec<Type>,
 }
 
-pub fn bcast(t: &Trial) -> Result<()> {
-    let (mpi, buffer) = (t.mpi, t.fill(t.target, &t.own())?);
-    call!(mpi, MPI_Bcast(buffer, t.count(), mpi.int, 0, mpi.world));
-    t.expect(&t.block(0, 0))
-}
-
-pub fn ibcast(t: &Trial) -> Result<()> {
-    let (mpi, buffer) = (t.mpi, t.fill(t.target, &t.own())?);
-    complete!(mpi, MPI_Ibcast(buffer, t.count(), mpi.int, 0, mpi.world));
-    t.expect(&t.block(0, 0))
-}
-
-#[rustfmt::skip]
-pub fn gather(t: &Trial, variant: Variant, form: Form) -> Result<()> {
-    let (mpi, root, n, [counts, starts]) = (t.mpi, form.root(t.mpi), t.count(), layout(t));
-    let (from, to, int) = (contribution(t, form.here(mpi))?, t.target.pointer(), mpi.int);
-    match variant {
-        Variant::Plain => call!(mpi, MPI_Gather(from, n, int, to, n, int, root, mpi.world)),
-        Variant::Immediate => complete!(mpi, MPI_Igather(from, n, int, to, n, int, root, mpi.world)),
-        Variant::Counted => call!(mpi,
-            MPI_Gatherv(from, n, int, to, counts.as_ptr(), starts.as_ptr(), int, root, mpi.world)),
-    }
-    if mpi.rank == root {
-        t.expect(&t.per_rank(|rank| t.block(rank, 0)))?;
-    }
-    Ok(())
-}
-
-#[rustfmt::skip]
-pub fn scatter(t: &Trial, variant: Variant, form: Form) -> Result<()> {
-    let (mpi, root, n, [counts, starts]) = (t.mpi, form.root(t.mpi), t.count(), layout(t));
-    let (from, int) = (t.fill(t.source, &t.per_rank(|rank| t.block(mpi.rank, rank)))?, mpi.int);
-    let to = match form.here(mpi) {
-        Form::Apart => t.target.pointer(),
-        Form::InPlace => IN_PLACE,
-    };
-    match variant {
-        Variant::Plain => call!(mpi, MPI_Scatter(from, n, int, to, n, int, root, mpi.world)),
-        Variant::Immediate => complete!(mpi, MPI_Iscatter(from, n, int, to, n, int, root, mpi.world)),
-        Variant::Counted => call!(mpi,
-            MPI_Scatterv(from, counts.as_ptr(), starts.as_ptr(), int, to, n, int, root, mpi.world)),
-    }
-    if to != IN_PLACE {
-        t.expect(&t.block(root, mpi.rank))?;
-    }
-    Ok(())
-}
-
-#[rustfmt::skip]
-pub fn allgather(t: &Trial, variant: Variant, form: Form) -> Result<()> {
-    let (mpi, n, [counts, starts]) = (t.mpi, t.count(), layout(t));
-    let (from, to, int) = (contribution(t, form)?, t.target.pointer(), mpi.int);
-    match variant {
-        Variant::Plain => call!(mpi, MPI_Allgather(from, n, int, to, n, int, mpi.world)),
-        Variant::Immediate => complete!(mpi, MPI_Iallgather(from, n, int, to, n, int, mpi.world)),
-        Variant::Counted => call!(mpi,
-            MPI_Allgatherv(from, n, int, to, counts.as_ptr(), starts.as_ptr(), int, mpi.world)),
-    }
-    t.expect(&t.per_rank(|rank| t.block(rank, 0)))
-}
-
-#[rustfmt::skip]
-pub fn alltoall(t: &Trial, variant: Variant, form: Form) -> Result<()> {
-    let (mpi, n, layout) = (t.mpi, t.count(), layout(t));
-    let [counts, starts] = layout.each_ref().map(|list| list.as_ptr());
-    let from = t.input(form, &t.per_rank(|rank| t.block(mpi.rank, rank)))?;
-    let (to, int) = (t.target.pointer(), mpi.int);
-    match variant {
-        Variant::Plain => call!(mpi, MPI_Alltoall(from, n, int, to, n, int, mpi.world)),
-        Variant::Immediate => complete!(mpi, MPI_Ialltoall(from, n, int, to, n, int, mpi.world)),
-        Variant::Counted => call!(mpi,
-            MPI_Alltoallv(from, counts, starts, int, to, counts, starts, int, mpi.world)),
-    }
-    t.expect(&t.per_rank(|rank| t.block(rank, mpi.rank)))
-}
-
-/// The counts and displacements of one block for each rank, end to end.
-fn layout(t: &Trial) -> [Vec<c_int>; 2] {
-    let blocks = (0..t.mpi.size).map(|rank| (t.count(), rank * t.count()));
-    <(Vec<_>, Vec<_>)>::from_iter(blocks).into()
-}
-
-/// The send argument of a gather. In place, a rank's block starts out where it will end up.
-fn contribution(t: &Trial, form: Form) -> Result<*mut i32> {
-    match form {
-        Form::Apart => t.fill(t.source, &t.own()),
-        Form::InPlace => {
-            t.fill(
-                t.target.part(t.mpi.rank as usize * t.length, t.length),
-                &t.own(),
-            )?;
-            Ok(IN_PLACE)
+impl Lists {
+    fn new(operand: &Operand, members: usize) -> Self {
+        let ((_, count, datatype), bytes) = (operand.message(), operand.block_bytes());
+        Self {
+            counts: vec![count; members],
+            starts: (0..members).map(|member| member as c_int * count).collect(),
+            byte_starts: (0..members)
+                .map(|member| (member * bytes) as c_int)
+                .collect(),
+            wide_starts: (0..members)
+                .map(|member| (member * bytes) as isize)
+                .collect(),
+            types: vec![datatype; members],
         }
     }
+}
+
+/// The root's buffer is the source, and the others' the target.
+pub fn bcast(t: &Trial) -> Result<()> {
+    let root = t
+        .group
+        .root(t.mpi.rank, t.check.call.form == Form::Blocking);
+    let buffer = t.buffer(
+        if root.is_here { Source } else { Target },
+        &[Some(t.own(0))],
+    )?;
+    let (address, count, datatype) = buffer.message();
+    // SAFETY: these are MPI_Bcast's arguments, with an operand of one block.
+    unsafe {
+        t.function
+            .run((address, count, datatype, root.argument, t.group.comm))
+    }?;
+    t.expect(buffer, root.has_block.then(|| t.data(root.owner, 0)))
+}
+
+/// Gather, scatter, allgather and alltoall, in all their variants.
+pub fn exchange(t: &Trial) -> Result<()> {
+    let (operation, group) = (t.check.call.operation, t.group);
+    let (members, root) = (
+        group.members.len(),
+        group.root(t.mpi.rank, t.check.in_place),
+    );
+    let (gathers, scatters) = (
+        matches!(operation, Gather | Gatherv),
+        matches!(operation, Scatter | Scatterv),
+    );
+    let sends_one = gathers
+        || matches!(
+            operation,
+            Allgather | Allgatherv | NeighborAllgather | NeighborAllgatherv
+        );
+    // In a rooted collective only the root may pass MPI_IN_PLACE.
+    let in_place = t.check.in_place && (root.is_here || !(gathers || scatters));
+
+    let sent: Vec<_> = (0..if sends_one { 1 } else { members })
+        .map(|index| Some(t.own(index)))
+        .collect();
+    let mut before = vec![None; if scatters { 1 } else { members }];
+    if in_place && sends_one {
+        before[group.index] = Some(t.own(0));
+    } else if in_place && !scatters {
+        before.clone_from(&sent);
+    }
+    let (source, target) = (t.buffer(Source, &sent)?, t.buffer(Target, &before)?);
+    let ((mut from, n, sent), (mut to, m, got)) = (source.message(), target.message());
+    if in_place {
+        *(if scatters { &mut to } else { &mut from }) = Address::IN_PLACE;
+    }
+    let (out, into) = (Lists::new(&source, members), Lists::new(&target, members));
+    let (ns, ms, starts, places) = (
+        out.counts.as_ptr(),
+        into.counts.as_ptr(),
+        out.starts.as_ptr(),
+        into.starts.as_ptr(),
+    );
+    let (sents, gots, f, comm) = (
+        out.types.as_ptr(),
+        into.types.as_ptr(),
+        t.function,
+        group.comm,
+    );
+    // SAFETY: each arm has its function's arguments. A side that the function takes a block per
+    // member from, or gives one to, has that many, and so have the lists, which outlive the wait.
+    unsafe {
+        match operation {
+            Gather | Scatter => f.run((from, n, sent, to, m, got, root.argument, comm)),
+            Gatherv => f.run((from, n, sent, to, ms, places, got, root.argument, comm)),
+            Scatterv => f.run((from, ns, starts, sent, to, m, got, root.argument, comm)),
+            Allgather | Alltoall | NeighborAllgather | NeighborAlltoall => {
+                f.run((from, n, sent, to, m, got, comm))
+            }
+            Allgatherv | NeighborAllgatherv => f.run((from, n, sent, to, ms, places, got, comm)),
+            Alltoallv | NeighborAlltoallv => {
+                f.run((from, ns, starts, sent, to, ms, places, got, comm))
+            }
+            Alltoallw => f.run((
+                from,
+                ns,
+                out.byte_starts.as_ptr(),
+                sents,
+                to,
+                ms,
+                into.byte_starts.as_ptr(),
+                gots,
+                comm,
+            )),
+            NeighborAlltoallw => f.run((
+                from,
+                ns,
+                out.wide_starts.as_ptr(),
+                sents,
+                to,
+                ms,
+                into.wide_starts.as_ptr(),
+                gots,
+                comm,
+            )),
+            _ => bail!("there is no check for {}", t.check.call),
+        }
+    }?;
+
+    let index = if sends_one { 0 } else { group.index };
+    let senders = match () {
+        () if scatters && root.has_block && !in_place => &[root.owner][..],
+        () if scatters || gathers && !root.is_here => &[],
+        () => &group.members,
+    };
+    let received: Vec<Data> = senders
+        .iter()
+        .map(|&sender| t.data(sender, index))
+        .collect();
+    t.expect(target, received)
 }

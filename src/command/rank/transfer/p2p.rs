@@ -1,238 +1,151 @@
-//! Sends and receives: round a ring of all ranks, or from each rank to itself.
+//! Sends and receives round a ring, and packing.
 
 use std::ffi::c_int;
-use std::mem::ManuallyDrop;
-use std::ptr;
 
 use anyhow::Result;
+use verdict::calls::Form::{Blocking, NonBlocking, Persistent};
+use verdict::calls::Operation::*;
+use verdict::calls::Place;
 
+use super::operand::Operand;
 use super::trial::Trial;
-use crate::rank::mpi::{Handle, NO_STATUS, call};
+use crate::protocol::checks::Shape;
+use crate::protocol::checks::Side::{Source, Target};
+use crate::rank::mpi::{Function, Request};
 
-/// A vector has few, long runs, since a driver may make one slow copy for each.
-const MOST_RUNS: usize = 32;
+const TAG: c_int = 0;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Peer {
-    Neighbour,
-    Own,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Memory {
-    Host,
-    Device,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Layout {
-    Contiguous,
-    Vector,
-}
-
-/// An address, a count and a datatype.
-type Message = (*mut i32, c_int, Handle);
-
-impl Peer {
-    fn destination_and_origin(self, t: &Trial) -> (c_int, c_int) {
-        match self {
-            Self::Neighbour => (t.next(), t.previous()),
-            Self::Own => (t.mpi.rank, t.mpi.rank),
-        }
-    }
-}
-
-pub fn blocking(t: &Trial) -> Result<()> {
-    let (mpi, source) = (t.mpi, t.fill(t.source, &t.own())?);
-    // Even ranks send first and odd ranks receive first, so the ring cannot deadlock.
-    for turn in 0..2 {
-        if turn == mpi.rank % 2 {
-            call!(
-                mpi,
-                MPI_Send(source, t.count(), mpi.int, t.next(), 0, mpi.world)
-            );
+/// Each rank sends a block to the next. The other end of the check's call is a non-blocking one.
+pub fn exchange(t: &Trial) -> Result<()> {
+    let (operation, group) = (t.check.call.operation, t.group);
+    let (next, previous, comm) = (group.next, group.previous, group.comm);
+    // With the attached buffer on the device, the message itself stays on the host.
+    let place = |side| {
+        if operation == BufferAttach {
+            Place::Host
         } else {
-            call!(
-                mpi,
-                MPI_Recv(
-                    t.target.pointer(),
-                    t.count(),
-                    mpi.int,
-                    t.previous(),
-                    0,
-                    mpi.world,
-                    NO_STATUS
+            t.place(side)
+        }
+    };
+    let buffer = |side, data| match operation {
+        BufferAttach => t.fill(t.region(side, place(side)), Shape::Contiguous, &[data]),
+        _ => t.buffer(side, &[data]),
+    };
+    let source = buffer(Source, Some(t.own(0)))?;
+    let target = buffer(Target, (operation == SendrecvReplace).then(|| t.own(0)))?;
+    let ((from, sent, send_type), (to, count, datatype)) = (source.message(), target.message());
+    let send_with = |function| {
+        let receiving = start(t, t.other(Recv, NonBlocking)?, &target, previous)?;
+        if operation == Rsend {
+            t.mpi.barrier(comm)?;
+        }
+        start(t, function, &source, next)?.wait()?;
+        receiving.wait()
+    };
+    match operation {
+        Bsend => t
+            .mpi
+            .buffering(t.spare(Place::Host), || send_with(t.function))?,
+        BufferAttach => t.mpi.buffering(t.spare(Place::Device), || {
+            send_with(t.other(Bsend, Blocking)?)
+        })?,
+        Recv | Mrecv => {
+            let sending = start(t, t.other(Send, NonBlocking)?, &source, next)?;
+            if operation == Mrecv {
+                let mut message = t.mpi.match_message(previous, TAG, comm)?;
+                // SAFETY: these are MPI_Mrecv's arguments, with an operand and a fresh message.
+                unsafe { t.function.run((to, count, datatype, &raw mut message)) }?;
+            } else {
+                start(t, t.function, &target, previous)?.wait()?;
+            }
+            sending.wait()?;
+        }
+        // SAFETY: these are MPI_Sendrecv's arguments, with two operands of one block.
+        Sendrecv => unsafe {
+            t.function.run((
+                from, sent, send_type, next, TAG, to, count, datatype, previous, TAG, comm,
+            ))
+        }?,
+        // SAFETY: these are MPI_Sendrecv_replace's arguments, with an operand of one block.
+        SendrecvReplace => unsafe {
+            t.function
+                .run((to, count, datatype, next, TAG, previous, TAG, comm))
+        }?,
+        Psend | Precv => {
+            let (receive, send) = (t.other(Precv, Persistent)?, t.other(Psend, Persistent)?);
+            // SAFETY: both take partitions and an MPI_Count. Each operand is one partition.
+            let (receiving, sending) = unsafe {
+                (
+                    receive.start((to, 1, i64::from(count), datatype, previous, TAG, comm))?,
+                    send.start((from, 1, i64::from(sent), send_type, next, TAG, comm))?,
                 )
-            );
+            };
+            sending.wait()?;
+            receiving.wait()?;
         }
+        _ => send_with(t.function)?,
     }
-    t.expect(&t.block(t.previous(), 0))
+    t.expect(target, [t.data(group.sender(), 0)])
 }
 
-pub fn blocking_to_self(t: &Trial) -> Result<()> {
-    let (mpi, source, target) = (t.mpi, t.fill(t.source, &t.own())?, t.target.pointer());
-    let (count, rank) = (t.count(), mpi.rank);
-    call!(
-        mpi,
-        MPI_Sendrecv(
-            source, count, mpi.int, rank, 0, target, count, mpi.int, rank, 0, mpi.world, NO_STATUS
-        )
-    );
-    t.expect(&t.own())
+/// `function` is a plain send or receive, in any mode and form.
+fn start<'a>(
+    t: &Trial,
+    function: Function<'a>,
+    operand: &Operand,
+    peer: c_int,
+) -> Result<Request<'a>> {
+    assert!(matches!(
+        function.call().operation,
+        Send | Ssend | Rsend | Bsend | Recv
+    ));
+    let (address, count, datatype) = operand.message();
+    // SAFETY: all of those take these arguments, and the operand has a block.
+    unsafe { function.start((address, count, datatype, peer, TAG, t.group.comm)) }
 }
 
-pub fn non_blocking(t: &Trial, peer: Peer, from: Memory, to: Memory) -> Result<()> {
-    let (mut sent, mut received) = (t.own(), vec![0; t.length]);
-    let source = match from {
-        Memory::Host => sent.as_mut_ptr(),
-        Memory::Device => t.fill(t.source, &sent)?,
-    };
-    let target = match to {
-        Memory::Host => received.as_mut_ptr(),
-        Memory::Device => t.target.pointer(),
-    };
-    exchange(
-        t,
-        peer,
-        (source, t.count(), t.mpi.int),
-        (target, t.count(), t.mpi.int),
-    )?;
-    let expected = t.block(peer.destination_and_origin(t).1, 0);
-    if to == Memory::Device {
-        t.gpu.read(t.target, &mut received)?;
-    }
-    t.compare(&received, &expected);
-    Ok(())
-}
-
-/// Moves half a block. A vector takes every other run of the block; the runs between must not change.
-pub fn persistent(t: &Trial) -> Result<()> {
-    let (mpi, source, target) = (t.mpi, t.fill(t.source, &t.own())?, t.target.pointer());
-    let (count, int, world) = (t.count(), mpi.int, mpi.world);
-    let (mut receive, mut send) = (ptr::null_mut(), ptr::null_mut());
-    call!(
-        mpi,
-        MPI_Recv_init(target, count, int, t.previous(), 0, world, &mut receive)
-    );
-    call!(
-        mpi,
-        MPI_Send_init(source, count, int, t.next(), 0, world, &mut send)
-    );
-    mpi.run_once(&mut [receive, send])?;
-    t.expect(&t.block(t.previous(), 0))
-}
-
-pub fn buffered(t: &Trial) -> Result<()> {
-    let (mpi, source, target) = (t.mpi, t.fill(t.source, &t.own())?, t.target.pointer());
-    let (count, int, world) = (t.count(), mpi.int, mpi.world);
-    // Twice the size, since Open MPI's allocator rounds up. After an error it stays attached.
-    let mut room = ManuallyDrop::new(vec![0u8; 2 * t.length * size_of::<i32>() + 4096]);
-    call!(
-        mpi,
-        MPI_Buffer_attach(room.as_mut_ptr(), room.len() as c_int)
-    );
-    call!(mpi, MPI_Bsend(source, count, int, t.next(), 0, world));
-    call!(
-        mpi,
-        MPI_Recv(target, count, int, t.previous(), 0, world, NO_STATUS)
-    );
-    call!(mpi, MPI_Buffer_detach(&mut ptr::null_mut(), &mut 0));
-    drop(ManuallyDrop::into_inner(room));
-    t.expect(&t.block(t.previous(), 0))
-}
-
-/// From the device to a host buffer, and back.
+/// Between the check's datatype and a packed buffer, which in Open MPI is the bare data.
 pub fn pack(t: &Trial) -> Result<()> {
-    let (mpi, source, target) = (t.mpi, t.fill(t.source, &t.own())?, t.target.pointer());
-    let (count, int, world) = (t.count(), mpi.int, mpi.world);
-    let mut host = vec![0; t.length];
-    let (packed, bytes) = (host.as_mut_ptr(), size_of_val(&*host) as c_int);
-    call!(
-        mpi,
-        MPI_Pack(source, count, int, packed, bytes, &mut 0, world)
-    );
-    call!(
-        mpi,
-        MPI_Unpack(packed, bytes, &mut 0, target, count, int, world)
-    );
-    t.expect(&t.own())
-}
-
-pub fn datatype(t: &Trial, from: Layout, to: Layout) -> Result<()> {
-    let mpi = t.mpi;
-    let runs = MOST_RUNS.min(t.length / 2);
-    let run = t.length / 2 / runs;
-    let mut vector = ptr::null_mut();
-    call!(
-        mpi,
-        MPI_Type_vector(
-            runs as c_int,
-            run as c_int,
-            2 * run as c_int,
-            mpi.int,
-            &mut vector
-        )
-    );
-    call!(mpi, MPI_Type_commit(&mut vector));
-    let message = |address, layout| match layout {
-        Layout::Contiguous => (address, (runs * run) as c_int, mpi.int),
-        Layout::Vector => (address, 1, vector),
+    let (operation, comm) = (t.check.call.operation, t.group.comm);
+    let is_external = matches!(operation, PackExternal | UnpackExternal);
+    let packed = if is_external {
+        t.own(0).big_endian()
+    } else {
+        t.own(0)
     };
-    let mut expected = t.block(mpi.rank, 1);
-    let (source, target) = (t.fill(t.source, &t.own())?, t.fill(t.target, &expected)?);
-    exchange(
-        t,
-        Peer::Neighbour,
-        message(source, from),
-        message(target, to),
-    )?;
-    call!(mpi, MPI_Type_free(&mut vector));
-
-    let stride = |layout| {
-        if layout == Layout::Vector {
-            2 * run
-        } else {
-            run
+    let flat = |side, data| t.fill(t.region(side, t.place(side)), Shape::Contiguous, &[data]);
+    let (source, target, expected) = match operation {
+        Pack | PackExternal => (
+            t.buffer(Source, &[Some(t.own(0))])?,
+            flat(Target, None)?,
+            packed,
+        ),
+        _ => (
+            flat(Source, Some(packed))?,
+            t.buffer(Target, &[None])?,
+            t.own(0),
+        ),
+    };
+    let ((from, sent, send_type), (to, count, datatype)) = (source.message(), target.message());
+    let (bytes, external) = (t.length * size_of::<i32>(), c"external32".as_ptr());
+    // SAFETY: each arm has its function's arguments, where the external ones count in MPI_Aint.
+    // The packed operand has `bytes` bytes.
+    unsafe {
+        match operation {
+            Pack => t
+                .function
+                .run((from, sent, send_type, to, bytes as c_int, &mut 0, comm)),
+            Unpack => t
+                .function
+                .run((from, bytes as c_int, &mut 0, to, count, datatype, comm)),
+            PackExternal => {
+                t.function
+                    .run((external, from, sent, send_type, to, bytes, &mut 0isize))
+            }
+            _ => t
+                .function
+                .run((external, from, bytes, &mut 0isize, to, count, datatype)),
         }
-    };
-    let sent = t.block(t.previous(), 0);
-    for (place, part) in expected
-        .chunks_mut(stride(to))
-        .zip(sent.chunks(stride(from)))
-        .take(runs)
-    {
-        place[..run].copy_from_slice(&part[..run]);
-    }
-    t.expect(&expected)
-}
-
-fn exchange(t: &Trial, peer: Peer, send: Message, receive: Message) -> Result<()> {
-    let (mpi, (destination, origin)) = (t.mpi, peer.destination_and_origin(t));
-    let (mut receiving, mut sending) = (ptr::null_mut(), ptr::null_mut());
-    call!(
-        mpi,
-        MPI_Irecv(
-            receive.0,
-            receive.1,
-            receive.2,
-            origin,
-            0,
-            mpi.world,
-            &mut receiving
-        )
-    );
-    call!(
-        mpi,
-        MPI_Isend(
-            send.0,
-            send.1,
-            send.2,
-            destination,
-            0,
-            mpi.world,
-            &mut sending
-        )
-    );
-    mpi.wait(&mut receiving)?;
-    mpi.wait(&mut sending)
+    }?;
+    t.expect(target, [expected])
 }

@@ -1,175 +1,96 @@
-//! Reductions, all of them sums.
+//! Reductions: sums, by an operator of our own where the datatype is derived, and `MPI_MAXLOC`.
 
-use std::ptr;
+use std::ffi::c_int;
+use std::sync::Mutex;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use verdict::calls::Operation::*;
 
-use super::Absent;
-use super::trial::{Form, Trial};
-use crate::rank::mpi::{call, complete};
+use super::operand::{Elements, Operand};
+use super::trial::Trial;
+use crate::protocol::checks::Shape;
+use crate::protocol::checks::Side::{Source, Target};
+use crate::rank::mpi::{Address, Operator, Type};
 
-#[derive(Clone, Copy)]
-pub enum Mode {
-    Blocking,
-    NonBlocking,
-    Persistent,
-}
+/// The datatype of the current reduction, and the address that its displacements start from.
+static REDUCING: Mutex<Option<(Elements, usize)>> = Mutex::new(None);
 
-pub fn allreduce(t: &Trial, form: Form, mode: Mode) -> Result<()> {
-    let (mpi, source, target, count) = (
-        t.mpi,
-        t.input(form, &t.own())?,
-        t.target.pointer(),
-        t.count(),
-    );
-    let mut request = ptr::null_mut();
-    match mode {
-        Mode::Persistent => {
-            let init = mpi.allreduce_init.ok_or(Absent)?;
-            // SAFETY: both buffers hold `count` integers and are never freed.
-            let status = unsafe {
-                init(
-                    source,
-                    target,
-                    count,
-                    mpi.int,
-                    mpi.sum,
-                    mpi.world,
-                    mpi.no_info,
-                    &mut request,
-                )
-            };
-            mpi.check("MPI_Allreduce_init", status)?;
-            mpi.run_once(&mut [request])?;
+/// # Safety
+/// Both buffers hold `count` elements of the datatype that [`REDUCING`] describes.
+unsafe extern "C" fn add(from: *mut i32, to: *mut i32, count: *mut c_int, _: *mut Type) {
+    let Some((elements, origin)) = REDUCING.lock().ok().and_then(|current| *current) else {
+        return;
+    };
+    let (from, to) = (from.wrapping_byte_add(origin), to.wrapping_byte_add(origin));
+    // SAFETY: the caller vouches for the buffers, and these are the integers of those elements.
+    unsafe {
+        for index in elements.runs(0..*count as usize).into_iter().flatten() {
+            let (from, to) = (from.wrapping_add(index), to.wrapping_add(index));
+            to.write_unaligned(to.read_unaligned().wrapping_add(from.read_unaligned()));
         }
-        Mode::NonBlocking => complete!(
-            mpi,
-            MPI_Iallreduce(source, target, count, mpi.int, mpi.sum, mpi.world)
-        ),
-        Mode::Blocking => call!(
-            mpi,
-            MPI_Allreduce(source, target, count, mpi.int, mpi.sum, mpi.world)
-        ),
     }
-    t.expect(&t.sum(0..mpi.size, 0))
 }
 
-pub fn reduce(t: &Trial, form: Form, mode: Mode) -> Result<()> {
-    let (mpi, root, target, count) = (t.mpi, form.root(t.mpi), t.target.pointer(), t.count());
-    let (source, mut request) = (t.input(form.here(mpi), &t.own())?, ptr::null_mut());
-    match mode {
-        Mode::Persistent => {
-            let init = mpi.reduce_init.ok_or(Absent)?;
-            // SAFETY: both buffers hold `count` integers and are never freed.
-            let status = unsafe {
-                init(
-                    source,
-                    target,
-                    count,
-                    mpi.int,
-                    mpi.sum,
-                    root,
-                    mpi.world,
-                    mpi.no_info,
-                    &mut request,
-                )
-            };
-            mpi.check("MPI_Reduce_init", status)?;
-            mpi.run_once(&mut [request])?;
+fn operator<'a>(t: &Trial<'a>, target: &Operand) -> Result<Operator<'a>> {
+    let origin = match t.check.shape {
+        Shape::Contiguous => return Ok(Operator::sum(t.mpi)),
+        Shape::DoubleInt => return Ok(Operator::maxloc(t.mpi)),
+        Shape::Bottom => target.region.start() as usize,
+        Shape::Derived | Shape::Vector | Shape::Resized | Shape::Offset => 0,
+    };
+    if let Ok(mut current) = REDUCING.lock() {
+        *current = Some((target.elements, origin));
+    }
+    Operator::commutative(t.mpi, add)
+}
+
+pub fn reduce(t: &Trial) -> Result<()> {
+    let (operation, group, in_place) = (t.check.call.operation, t.group, t.check.in_place);
+    let (members, root) = (&group.members[..], group.root(t.mpi.rank, in_place));
+    let scatters = matches!(operation, ReduceScatter | ReduceScatterBlock);
+    let input: Vec<_> = (0..if scatters { members.len() } else { 1 })
+        .map(|index| Some(t.own(index)))
+        .collect();
+    let source = t.buffer(Source, &input)?;
+    let mut target = match in_place {
+        true => t.buffer(Target, &input)?,
+        false => t.buffer(Target, &[(operation == ReduceLocal).then(|| t.own(1))])?,
+    };
+    let (mut to, count, datatype) = target.message();
+    let from = match in_place {
+        // Only the root may pass MPI_IN_PLACE. The others send the buffer that the datatype was made for.
+        true if operation == Reduce && !root.is_here => {
+            std::mem::replace(&mut to, source.message().0)
         }
-        Mode::NonBlocking => complete!(
-            mpi,
-            MPI_Ireduce(source, target, count, mpi.int, mpi.sum, root, mpi.world)
-        ),
-        Mode::Blocking => call!(
-            mpi,
-            MPI_Reduce(source, target, count, mpi.int, mpi.sum, root, mpi.world)
-        ),
+        true => Address::IN_PLACE,
+        false => source.message().0,
+    };
+    let (operator, counts) = (operator(t, &target)?, vec![count; members.len()]);
+    let (op, f, comm) = (operator.handle(), t.function, group.comm);
+    // SAFETY: each arm has its function's arguments. The input has a block for each member where
+    // the result is scattered, both operands have one layout, and the operator is for that.
+    unsafe {
+        match operation {
+            Allreduce | ReduceScatterBlock | Scan | Exscan => {
+                f.run((from, to, count, datatype, op, comm))
+            }
+            Reduce => f.run((from, to, count, datatype, op, root.argument, comm)),
+            ReduceScatter => f.run((from, to, counts.as_ptr(), datatype, op, comm)),
+            ReduceLocal => f.run((from, to, count, datatype, op)),
+            _ => bail!("there is no check for {}", t.check.call),
+        }
+    }?;
+
+    let result = match operation {
+        ReduceLocal => Some(t.combine(t.own(0), t.own(1))),
+        Reduce if !root.is_here => None,
+        Scan => t.reduced(&members[..=group.index], 0),
+        Exscan => t.reduced(&members[..group.index], 0),
+        _ => t.reduced(members, if scatters { group.index } else { 0 }),
+    };
+    // The standard leaves the rest of that buffer undefined.
+    if scatters && in_place {
+        target.keep_first_block();
     }
-    if mpi.rank == root {
-        t.expect(&t.sum(0..mpi.size, 0))?;
-    }
-    Ok(())
-}
-
-pub fn reduce_scatter_block(t: &Trial, form: Form) -> Result<()> {
-    let mpi = t.mpi;
-    let source = t.input(form, &t.per_rank(|rank| t.block(mpi.rank, rank)))?;
-    call!(
-        mpi,
-        MPI_Reduce_scatter_block(
-            source,
-            t.target.pointer(),
-            t.count(),
-            mpi.int,
-            mpi.sum,
-            mpi.world
-        )
-    );
-    t.expect(&t.sum(0..mpi.size, mpi.rank))
-}
-
-pub fn reduce_scatter(t: &Trial) -> Result<()> {
-    let (mpi, counts) = (t.mpi, vec![t.count(); t.mpi.size as usize]);
-    let source = t.fill(t.source, &t.per_rank(|rank| t.block(mpi.rank, rank)))?;
-    call!(
-        mpi,
-        MPI_Reduce_scatter(
-            source,
-            t.target.pointer(),
-            counts.as_ptr(),
-            mpi.int,
-            mpi.sum,
-            mpi.world
-        )
-    );
-    t.expect(&t.sum(0..mpi.size, mpi.rank))
-}
-
-pub fn scan(t: &Trial, form: Form) -> Result<()> {
-    let (mpi, source) = (t.mpi, t.input(form, &t.own())?);
-    call!(
-        mpi,
-        MPI_Scan(
-            source,
-            t.target.pointer(),
-            t.count(),
-            mpi.int,
-            mpi.sum,
-            mpi.world
-        )
-    );
-    t.expect(&t.sum(0..=mpi.rank, 0))
-}
-
-pub fn exscan(t: &Trial, form: Form) -> Result<()> {
-    let (mpi, source) = (t.mpi, t.input(form, &t.own())?);
-    call!(
-        mpi,
-        MPI_Exscan(
-            source,
-            t.target.pointer(),
-            t.count(),
-            mpi.int,
-            mpi.sum,
-            mpi.world
-        )
-    );
-    if mpi.rank > 0 {
-        t.expect(&t.sum(0..mpi.rank, 0))?;
-    }
-    Ok(())
-}
-
-pub fn reduce_local(t: &Trial) -> Result<()> {
-    let (mpi, source, target) = (
-        t.mpi,
-        t.fill(t.source, &t.block(0, 0))?,
-        t.fill(t.target, &t.block(1, 0))?,
-    );
-    call!(
-        mpi,
-        MPI_Reduce_local(source, target, t.count(), mpi.int, mpi.sum)
-    );
-    t.expect(&t.sum(0..2, 0))
+    result.map_or(Ok(()), |result| t.expect(target, [result]))
 }

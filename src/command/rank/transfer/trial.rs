@@ -1,137 +1,136 @@
-//! One check at one size: its buffers, the data that goes in and the data that must come out.
+//! One check at one size, on host or on device memory: its buffers, and the data in them.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::ffi::c_int;
 use std::path::Path;
 
 use anyhow::Result;
+use verdict::calls::{Call, Form, Operation, Place};
 
-use crate::rank::gpu::{Buffer, Gpu};
-use crate::rank::mpi::Mpi;
+use super::data::Data;
+use super::group::Group;
+use super::operand::Operand;
+use crate::protocol::checks::{Check, Shape, Side};
+use crate::rank::memory::Region;
+use crate::rank::mpi::{Function, Mpi};
 
-/// Data repeats with this period, so that megabytes of it are made by copying. It is prime, so
-/// that data displaced by a block or a fragment does not match.
-const PERIOD: usize = 1021;
+/// A region for the source, one for the target, and a spare. Each has room for a block per rank.
+pub type Regions<'a> = [Region<'a>; 3];
 
 pub struct Trial<'a> {
     pub mpi: &'a Mpi,
-    pub gpu: &'a Gpu,
-    /// Each has room for one block per rank.
-    pub source: Buffer,
-    pub target: Buffer,
-    /// Integers in a block.
+    pub check: &'a Check,
+    pub function: Function<'a>,
+    pub group: &'a Group,
+    pub host: Regions<'a>,
+    /// In a control, this is host memory too.
+    pub device: Regions<'a>,
+    /// Integers of data in a block.
     pub length: usize,
     /// Differs between trials, so that what an earlier one left behind cannot pass.
     pub serial: usize,
     pub scratch: &'a Path,
-    /// The first wrong data seen. A rank carries on after it, since the others are waiting.
-    pub mismatch: RefCell<Option<String>>,
+    /// Where the first wrong data was. A rank carries on after it, since the others are waiting.
+    pub wrong_byte: Cell<Option<usize>>,
 }
 
-impl Trial<'_> {
-    pub fn count(&self) -> c_int {
-        self.length as c_int
+impl<'a> Trial<'a> {
+    /// A function that the check needs beside its own.
+    pub fn other(&self, operation: Operation, form: Form) -> Result<Function<'a>> {
+        Function::find(self.mpi, Call::new(operation, form))
     }
 
-    pub fn next(&self) -> c_int {
-        (self.mpi.rank + 1) % self.mpi.size
+    /// Block number `index` of world rank `owner`.
+    pub fn data(&self, owner: c_int, index: usize) -> Data {
+        Data::new(self.serial, owner, index, self.length)
     }
 
-    pub fn previous(&self) -> c_int {
-        (self.mpi.rank + self.mpi.size - 1) % self.mpi.size
+    pub fn own(&self, index: usize) -> Data {
+        self.data(self.mpi.rank, index)
     }
 
-    /// Block number `index` of rank `owner`.
-    pub fn block(&self, owner: c_int, index: c_int) -> Vec<i32> {
-        self.sum(owner..owner + 1, index)
+    /// The reduction of block number `index` over `owners`, or `None` if there are none.
+    pub fn reduced(&self, owners: &[c_int], index: usize) -> Option<Data> {
+        owners
+            .iter()
+            .map(|&owner| self.data(owner, index))
+            .reduce(|left, right| self.combine(left, right))
     }
 
-    /// This rank's first block.
-    pub fn own(&self) -> Vec<i32> {
-        self.block(self.mpi.rank, 0)
-    }
-
-    /// The sum of block number `index` over the ranks `owners`.
-    pub fn sum(&self, owners: impl Iterator<Item = c_int> + Clone, index: c_int) -> Vec<i32> {
-        let value = |owner: c_int, place: usize| {
-            let mixed =
-                self.serial * 7919 + owner as usize * 104_729 + index as usize * 1_299_709 + place;
-            (mixed % 1_000_003) as i32 + 1
-        };
-        let period: Vec<i32> = (0..PERIOD)
-            .map(|place| owners.clone().map(|owner| value(owner, place)).sum())
-            .collect();
-        let mut values = period.repeat(self.length.div_ceil(PERIOD));
-        values.truncate(self.length);
-        values
-    }
-
-    /// One block for each rank, end to end.
-    pub fn per_rank(&self, block: impl Fn(c_int) -> Vec<i32>) -> Vec<i32> {
-        (0..self.mpi.size).map(block).collect::<Vec<_>>().concat()
-    }
-
-    /// Puts `values` in `buffer`, and gives its address.
-    pub fn fill(&self, buffer: Buffer, values: &[i32]) -> Result<*mut i32> {
-        self.gpu.write(buffer, values)?;
-        Ok(buffer.pointer())
-    }
-
-    /// Puts a call's input on the device and gives its send argument.
-    pub fn input(&self, form: Form, values: &[i32]) -> Result<*mut i32> {
-        match form {
-            Form::Apart => self.fill(self.source, values),
-            Form::InPlace => self
-                .fill(self.target, values)
-                .map(|_| crate::rank::mpi::IN_PLACE),
+    pub fn combine(&self, left: Data, right: Data) -> Data {
+        match self.check.shape {
+            Shape::DoubleInt => left.maxloc(right),
+            _ => left.sum(right),
         }
     }
 
-    /// The target buffer must now start with `expected`.
-    pub fn expect(&self, expected: &[i32]) -> Result<()> {
-        let mut found = vec![0; expected.len()];
-        self.gpu.read(self.target, &mut found)?;
-        self.compare(&found, expected);
+    pub fn spare(&self, place: Place) -> Region<'a> {
+        self.regions(place)[2]
+    }
+
+    /// One side's buffer as the check has it, filled with these blocks.
+    pub fn buffer(&self, side: Side, blocks: &[Option<Data>]) -> Result<Operand<'a>> {
+        let is_shaped = self.check.contiguous != Some(side);
+        let shape = if is_shaped {
+            self.check.shape
+        } else {
+            Shape::Contiguous
+        };
+        self.fill(self.region(side, self.place(side)), shape, blocks)
+    }
+
+    pub fn place(&self, side: Side) -> Place {
+        match side {
+            Side::Source => self.check.source,
+            Side::Target => self.check.target,
+        }
+    }
+
+    pub fn region(&self, side: Side, place: Place) -> Region<'a> {
+        self.regions(place)[side as usize]
+    }
+
+    /// Gaps, and blocks that are `None`, get a value that no other buffer of any rank has.
+    pub fn fill(
+        &self,
+        region: Region<'a>,
+        shape: Shape,
+        blocks: &[Option<Data>],
+    ) -> Result<Operand<'a>> {
+        let mut regions = self.host.iter().chain(&self.device);
+        let number = regions
+            .position(|other| other.start() == region.start())
+            .unwrap_or(0);
+        let filler = -1 - (((self.serial % 1024) << 3 | number) << 8) as i32 - self.mpi.rank;
+        let mut operand = Operand::new(self.mpi, region, shape, self.length, blocks.len(), filler)?;
+        for (index, data) in blocks.iter().enumerate() {
+            data.iter().for_each(|data| operand.set(index, data));
+        }
+        operand.write()?;
+        Ok(operand)
+    }
+
+    /// `operand` must now start with these blocks, and be otherwise as it was.
+    pub fn expect(
+        &self,
+        mut operand: Operand,
+        blocks: impl IntoIterator<Item = Data>,
+    ) -> Result<()> {
+        for (index, data) in blocks.into_iter().enumerate() {
+            operand.set(index, &data);
+        }
+        self.note(operand.first_difference()?);
         Ok(())
     }
 
-    pub fn compare(&self, found: &[i32], expected: &[i32]) {
-        if found != expected {
-            let same = found
-                .iter()
-                .zip(expected)
-                .take_while(|(a, b)| a == b)
-                .count();
-            let (rank, byte) = (self.mpi.rank, same * size_of::<i32>());
-            self.mismatch
-                .borrow_mut()
-                .get_or_insert(format!("wrong data on rank {rank}, from byte {byte}"));
-        }
-    }
-}
-
-/// Whether a collective gets two buffers or `MPI_IN_PLACE`.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Form {
-    Apart,
-    InPlace,
-}
-
-impl Form {
-    /// The two forms use different roots, since algorithms treat rank 0 specially.
-    pub fn root(self, mpi: &Mpi) -> c_int {
-        match self {
-            Self::Apart => mpi.size - 1,
-            Self::InPlace => 0,
-        }
+    pub fn note(&self, wrong_byte: Option<usize>) {
+        self.wrong_byte.set(self.wrong_byte.get().or(wrong_byte));
     }
 
-    /// In a rooted collective only the root may pass `MPI_IN_PLACE`.
-    pub fn here(self, mpi: &Mpi) -> Self {
-        if mpi.rank == self.root(mpi) {
-            self
-        } else {
-            Self::Apart
+    fn regions(&self, place: Place) -> &Regions<'a> {
+        match place {
+            Place::Host => &self.host,
+            Place::Device => &self.device,
         }
     }
 }

@@ -1,0 +1,139 @@
+//! Starts MPI and CUDA as the application would.
+
+use std::cell::OnceCell;
+use std::env;
+use std::path::Path;
+
+use anyhow::Result;
+use observe::Stage;
+use rustix::process::{Resource, Rlimit, setrlimit};
+use verdict::{Finding, decide};
+
+use super::gpu::{Device, Gpu, Taken};
+use super::link;
+use super::mpi::Mpi;
+use crate::open_mpi::plugin_state;
+use crate::process;
+use crate::protocol::{Application, ContextTime, Event, Observation};
+
+pub struct Rank {
+    pub mpi: Mpi,
+    /// As it was right after `MPI_Init`, and not yet investigated.
+    pub observation: Observation,
+    /// Empty until the rank has tried to make its context.
+    gpu: OnceCell<Result<Gpu>>,
+}
+
+/// Who has started the job.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Launcher {
+    Command,
+    User,
+}
+
+/// Which ranks have a GPU, and this rank's.
+#[derive(Clone, Copy)]
+pub enum Gpus<'a> {
+    All(&'a Gpu),
+    /// Exclusive-process mode has kept the others out.
+    Few(Option<&'a Gpu>),
+}
+
+impl Rank {
+    /// Starts MPI and CUDA in the order that the application would. Calls `selected` with the
+    /// problems seen so far when a PML has been selected, and `aborting` if none can run.
+    pub fn start(
+        library: &Path,
+        application: &Application,
+        selected: impl Fn(Vec<Finding>) + Send + Sync + 'static,
+        aborting: impl Fn(Observation) + Send + Sync + 'static,
+    ) -> Result<Self> {
+        Self::start_under(Launcher::User, library, application, selected, aborting)
+    }
+
+    pub(super) fn start_under(
+        launcher: Launcher,
+        library: &Path,
+        application: &Application,
+        selected: impl Fn(Vec<Finding>) + Send + Sync + 'static,
+        aborting: impl Fn(Observation) + Send + Sync + 'static,
+    ) -> Result<Self> {
+        setrlimit(
+            Resource::Core,
+            Rlimit {
+                current: Some(0),
+                maximum: Some(0),
+            },
+        )?;
+        let mpi = Mpi::load(library)?;
+        let imitated = application.clone();
+        observe::watch(move |stage, mut facts| match stage {
+            Stage::Selected => selected(decide(&facts).problems().cloned().collect()),
+            Stage::Failed => {
+                observe::investigate(&mut facts);
+                aborting(Observation {
+                    facts,
+                    claim: None,
+                    plugin: plugin_state(&imitated),
+                });
+            }
+        });
+        let device = (application.context == ContextTime::Before).then(Device::choose);
+        let gpu = match device {
+            // Open MPI 5 hangs in MPI_Init if only some ranks of a host have a context, since only
+            // those start btl/smcuda (btl_smcuda_component.c, 5.0.10). So none makes one yet.
+            Some(Ok(device)) if is_oversubscribed(&device, launcher) => OnceCell::new(),
+            Some(device) => OnceCell::from(device.and_then(|device| device.open())),
+            None => OnceCell::new(),
+        };
+        let mpi = mpi.init(application.thread_level)?;
+        let observation = Observation {
+            // SAFETY: `MPI_Init` has just returned.
+            facts: unsafe { observe::gather_after_init() },
+            claim: mpi.claims_cuda_support(),
+            plugin: plugin_state(application),
+        };
+        Ok(Self {
+            mpi,
+            observation,
+            gpu,
+        })
+    }
+
+    /// Gives every rank its context. If there is nothing to try device memory on, it reports why.
+    pub fn gpus(&self) -> Result<Option<Gpus<'_>>> {
+        let open = || self.gpu.get_or_init(|| Device::choose()?.open());
+        // Where ranks must compete for a GPU, the same ones win each time.
+        if Device::choose().is_ok_and(|device| process::local_rank() < device.among) {
+            open();
+        }
+        self.mpi.barrier(self.mpi.world)?;
+        let gpu = open();
+        let fault = gpu.as_ref().err().filter(|error| !error.is::<Taken>());
+        if self.mpi.count(fault.is_some())? > 0 {
+            let why = fault.map_or("another rank has no GPU".into(), |error| {
+                format!("{error:#}")
+            });
+            link::send(&Event::NoDevice(why));
+            return Ok(None);
+        }
+        Ok(match (self.mpi.count(gpu.is_ok())?, gpu) {
+            (ranks, Ok(gpu)) if ranks == self.mpi.size as usize => Some(Gpus::All(gpu)),
+            (ranks, gpu) => {
+                link::send(&Event::FewGpus(ranks));
+                (ranks > 0).then_some(Gpus::Few(gpu.as_ref().ok()))
+            }
+        })
+    }
+}
+
+/// Whether this host has more ranks than its GPUs admit. Every rank of the host finds the same.
+fn is_oversubscribed(device: &Device, launcher: Launcher) -> bool {
+    // In a user's job, each rank may have been shown a GPU of its own.
+    let see_the_same =
+        launcher == Launcher::Command || env::var_os("CUDA_VISIBLE_DEVICES").is_none();
+    let ranks = env::var("OMPI_COMM_WORLD_LOCAL_SIZE")
+        .ok()
+        .and_then(|size| size.parse().ok());
+    see_the_same && ranks > Some(device.among) && device.is_exclusive()
+}

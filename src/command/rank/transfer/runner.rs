@@ -1,0 +1,160 @@
+//! Runs checks on every rank: at each size first on host memory, as a control, then on the device.
+
+use std::cell::Cell;
+use std::path::Path;
+
+use anyhow::Result;
+use verdict::Class;
+use verdict::calls::Operation;
+
+use super::group::Groups;
+use super::operand::Elements;
+use super::trial::{Regions, Trial};
+use super::{coll, io, p2p, reduce, rma};
+use crate::protocol::checks::{CHECKS, Check, LARGE};
+use crate::protocol::{Event, Step};
+use crate::rank::memory::Region;
+use crate::rank::mpi::{Function, Mpi};
+use crate::rank::start::Gpus;
+use crate::rank::{faults, link};
+
+/// With many ranks the large block shrinks, so that one for each rank fits in this many bytes.
+const MOST_BYTES: usize = 16 << 20;
+
+/// Integers beyond the blocks of a region: for guards, and for what a buffered send adds.
+const SLACK: usize = 16 << 10;
+
+pub struct Runner<'a> {
+    mpi: &'a Mpi,
+    scratch: &'a Path,
+    host: Regions<'a>,
+    device: Regions<'a>,
+    device_memory: Region<'a>,
+    largest_block: usize,
+    has_device_windows: bool,
+    groups: Groups,
+    /// The checks that have failed, and whether on host memory.
+    failures: Vec<(&'static Check, bool)>,
+    trials: usize,
+}
+
+impl<'a> Runner<'a> {
+    /// A rank without a GPU uses host memory throughout. MPI-IO makes its file in `scratch`.
+    pub fn new(mpi: &'a Mpi, gpus: Gpus<'a>, scratch: &'a Path) -> Result<Self> {
+        let (gpu, has_device_windows) = match gpus {
+            Gpus::All(gpu) => (Some(gpu), true),
+            Gpus::Few(gpu) => (gpu, false),
+        };
+        let largest_block = LARGE.min(MOST_BYTES / mpi.size as usize / 1024 * 1024);
+        let room = largest_block / size_of::<i32>() * mpi.size as usize + SLACK;
+        let split = |memory: Region<'a>| [0, 1, 2].map(|index| memory.part(index * room, room));
+        let device_memory = Region::allocate(gpu, 3 * room)?;
+        Ok(Self {
+            mpi,
+            scratch,
+            host: split(Region::allocate(None, 3 * room)?),
+            device: split(device_memory),
+            device_memory,
+            largest_block,
+            has_device_windows,
+            groups: Groups::default(),
+            failures: Vec::new(),
+            trials: 0,
+        })
+    }
+
+    pub fn has_failed(&self, class: Class) -> bool {
+        self.failures
+            .iter()
+            .any(|(check, on_host)| check.class == Some(class) && (check.leads || !on_host))
+    }
+
+    /// Runs these entries of [`CHECKS`], but for those that an earlier failure rules out.
+    pub fn run(&mut self, checks: &[usize]) -> Result<()> {
+        faults::catch(self.device_memory.addresses());
+        for &index in checks {
+            let rules_out =
+                |(failed, on_host): &(&Check, bool)| failed.rules_out(&CHECKS[index], *on_host);
+            let is_possible = self.has_device_windows || !CHECKS[index].uses_window();
+            if is_possible && !self.failures.iter().any(rules_out) {
+                self.check(index)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check(&mut self, index: usize) -> Result<()> {
+        let check = &CHECKS[index];
+        let Ok(function) = Function::find(self.mpi, check.call) else {
+            link::send(&Event::Absent(index));
+            return Ok(());
+        };
+        for size in check.sizes {
+            for on_device in [false, true] {
+                let step = Step {
+                    check: index,
+                    bytes: self.largest_block.min(*size),
+                    on_device,
+                };
+                link::send(&Event::Trying(step));
+                self.trials += 1;
+                let wrong_byte = self.try_step(function, step).unwrap_or_else(|error| {
+                    // After an error other ranks may wait for ever, and requests may be left open.
+                    link::send(&Event::Errored(format!("{error:#}")));
+                    link::give_up()
+                });
+                let failed = faults::take_touched() || wrong_byte.is_some();
+                if let Some(byte) = wrong_byte {
+                    link::send(&Event::Failed(format!(
+                        "wrong data on rank {}, from byte {byte}",
+                        self.mpi.rank
+                    )));
+                }
+                if self.mpi.count(failed)? > 0 {
+                    self.failures.push((check, !on_device));
+                    return Ok(());
+                }
+            }
+        }
+        link::send(&Event::Passed(index));
+        Ok(())
+    }
+
+    /// Gives the first byte that is wrong afterwards.
+    fn try_step(&self, function: Function, step: Step) -> Result<Option<usize>> {
+        let check = &CHECKS[step.check];
+        let Some(group) = self.groups.get(self.mpi, check)? else {
+            return Ok(None);
+        };
+        let length = match check.call.operation {
+            Operation::FetchAndOp | Operation::CompareAndSwap => 1,
+            _ => Elements::new(check.shape, step.bytes / size_of::<i32>()).length(),
+        };
+        let trial = Trial {
+            mpi: self.mpi,
+            check,
+            function,
+            group,
+            host: self.host,
+            device: if step.on_device {
+                self.device
+            } else {
+                self.host
+            },
+            length,
+            serial: self.trials,
+            scratch: self.scratch,
+            wrong_byte: Cell::new(None),
+        };
+        match check.call.class() {
+            Class::P2p => p2p::exchange(&trial),
+            Class::Datatype => p2p::pack(&trial),
+            Class::Coll if check.call.operation == Operation::Bcast => coll::bcast(&trial),
+            Class::Coll => coll::exchange(&trial),
+            Class::Reduce | Class::Ireduce => reduce::reduce(&trial),
+            Class::Rma | Class::Accumulate => rma::access(&trial),
+            Class::Io => io::access(&trial),
+        }?;
+        Ok(trial.wrong_byte.get())
+    }
+}
