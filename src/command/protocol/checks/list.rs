@@ -95,6 +95,11 @@ fn classify(mut check: Check) -> Check {
         // With such a type, Open MPI's ring Allreduce overruns the heap from about 4 kB, on host
         // memory too (5.0.10 coll_base_allreduce.c, which sizes `inbuf` without the lower bound).
         check.sizes = &SIZES[..1];
+    } else if check.call.class() == Io
+        || check.call.class() != P2p && check.call.form != Form::Blocking
+    {
+        // These move their data by sends or by file access, of which other checks try each size.
+        check.sizes = &SIZES[1..2];
     }
     if !EXCEPTIONS.iter().any(|exception| check.is_under(exception)) {
         check.class = Some(check.nearest_class());
