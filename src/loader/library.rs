@@ -182,7 +182,7 @@ pub fn path_of(address: *const c_void) -> Option<CString> {
 }
 
 /// The size of the exported symbol at `address`.
-pub fn symbol_size(address: *const c_void) -> Option<usize> {
+pub fn symbol_size(address: NonNull<c_void>) -> Option<usize> {
     const RTLD_DL_SYMENT: c_int = 1;
     let mut info = MaybeUninit::<libc::Dl_info>::uninit();
     let mut symbol: *const libc::Elf64_Sym = std::ptr::null();
@@ -190,7 +190,7 @@ pub fn symbol_size(address: *const c_void) -> Option<usize> {
     // library's symbol table.
     unsafe {
         libc::dladdr1(
-            address,
+            address.as_ptr(),
             info.as_mut_ptr(),
             (&raw mut symbol).cast(),
             RTLD_DL_SYMENT,

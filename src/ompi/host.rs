@@ -93,7 +93,7 @@ impl Host {
             Series::V4_0 | Series::V4_1 => OCA_PML_MODULE_SIZE_4,
             Series::V5_0 | Series::V6 => OCA_PML_MODULE_SIZE_5,
         } as usize;
-        let seen = loader::symbol_size(symbol(c"mca_pml")?.as_ptr());
+        let seen = loader::symbol_size(symbol(c"mca_pml")?);
         let host = Self {
             version,
             series,
