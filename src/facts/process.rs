@@ -29,7 +29,8 @@ pub struct Facts {
     /// The BTLs that opened, of which some may have declined to start.
     pub opened_btls: Vec<String>,
     pub btls: Vec<Btl>,
-    /// The single-copy mechanism of btl/sm, such as `cma` or `xpmem` (5 and later).
+    /// The single-copy mechanism of btl/sm, such as `cma` or `xpmem` (5 and later). Not read where
+    /// btl/smcuda outranks it.
     pub smsc: Option<String>,
     /// Present when pml/cm won.
     pub mtl: Option<Mtl>,

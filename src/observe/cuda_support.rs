@@ -36,9 +36,6 @@ pub fn complete(host: &Host, vars: &vars::Reader, facts: &mut Facts) -> Option<(
                 vars::component_file("accelerator", "cuda").or_else(built_in);
         }
         support.accelerator = Some(name);
-        if facts.job.shares_host() {
-            facts.smsc = smsc(host);
-        }
     } else if support.enabled
         && let Some(handle) = host::symbol::<*const c_void>(c"libcuda_handle")
     {
@@ -55,6 +52,10 @@ pub fn complete(host: &Host, vars: &vars::Reader, facts: &mut Facts) -> Option<(
         if facts.btl("smcuda").is_some() {
             ipc_components(host, vars, facts, &missing_for);
         }
+    }
+    let exclusivity = |name| facts.btl(name).map(|btl| btl.exclusivity);
+    if exclusivity("sm").is_some() && exclusivity("sm") >= exclusivity("smcuda") {
+        facts.smsc = smsc(host);
     }
     Some(())
 }

@@ -43,18 +43,19 @@ fn holds_constants(segment: &Elf64_Phdr, all: &[Elf64_Phdr]) -> bool {
     }
 }
 
-/// What follows the first `marker` in `bytes`.
+/// What follows the first `marker` in `bytes`. For a marker this short, `memchr` on its last byte
+/// costs a fraction of `memmem`.
 fn after<'a>(bytes: &'a [u8], marker: &[u8]) -> Option<&'a [u8]> {
-    // SAFETY: both lengths are those of the slices.
-    let found = unsafe {
-        libc::memmem(
-            bytes.as_ptr().cast(),
-            bytes.len(),
-            marker.as_ptr().cast(),
-            marker.len(),
-        )
-    };
-    bytes.get(found.addr().checked_sub(bytes.as_ptr().addr())? + marker.len()..)
+    let (last, mut rest) = (*marker.last()?, bytes);
+    loop {
+        // SAFETY: the length is that of the slice.
+        let found = unsafe { libc::memchr(rest.as_ptr().cast(), last.into(), rest.len()) };
+        // Null, for none, lies below the slice.
+        rest = rest.get(found.addr().checked_sub(rest.as_ptr().addr())? + 1..)?;
+        if bytes[..bytes.len() - rest.len()].ends_with(marker) {
+            return Some(rest);
+        }
+    }
 }
 
 /// The CUDA driver functions that the library at `address` names. This finds both the undefined

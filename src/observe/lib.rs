@@ -21,5 +21,4 @@ mod ucx_settings;
 pub use gather::gather;
 pub use investigate::investigate;
 pub use ompi::guard::EntryPoint;
-pub use refusal::refusal_to_start;
 pub use standalone::{Stage, gather_after_init, watch};

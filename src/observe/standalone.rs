@@ -1,6 +1,7 @@
 //! Watching from a program, with no component installed.
 
 use crate::gather::gather;
+use crate::refusal::refusal_to_start;
 use crate::selection::{self, Event};
 use facts::Facts;
 use ompi::abi::*;
@@ -15,7 +16,7 @@ use std::ffi::c_int;
 pub enum Stage {
     /// A PML has won. The rest of `MPI_Init` may yet fail or hang.
     Selected,
-    /// No PML can run, and Open MPI is about to abort.
+    /// No PML can run, or CUDA support is demanded of a build without it, and Open MPI is about to abort.
     Failed,
 }
 
@@ -28,6 +29,9 @@ static HOOK_OPEN: Wrap<unsafe extern "C" fn(c_int) -> c_int> = Wrap::new();
 /// `listener` is called when PML selection ends. Does nothing a second time, or if libmpi is not
 /// loaded.
 pub fn watch(listener: impl Fn(Stage, Facts) + Send + Sync + 'static) {
+    if let Some(facts) = refusal_to_start() {
+        listener(Stage::Failed, facts);
+    }
     if let Some(host) = Host::get()
         && LISTENER.set(Box::new(listener)).is_ok()
     {

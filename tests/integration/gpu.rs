@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use support::{CONDA_4, CONDA_5, Job};
+use support::{CONDA_4, CONDA_5, DEBIAN, Job};
 
 /// One rank with CUDA support on, whose program leaves the driver alone.
 fn idle(settings: &str) -> Option<Job> {
@@ -155,5 +155,29 @@ fn a_missing_rcache_file_is_named() {
             finding["fix"]["env"]["OMPI_MCA_btl_smcuda_use_cuda_ipc"],
             "0"
         );
+    }
+}
+
+#[test]
+fn demanding_cuda_of_a_build_without_it_has_a_finding_and_a_fix() {
+    for (settings, fix) in [
+        (
+            "opal_cuda_support=1",
+            r#"{"OMPI_MCA_opal_cuda_support":null}"#,
+        ),
+        (
+            "mpi_cuda_support=true",
+            r#"{"OMPI_MCA_mpi_cuda_support":null}"#,
+        ),
+        (
+            "user:opal_cuda_support=1",
+            r#"{"OMPI_MCA_opal_cuda_support":"0"}"#,
+        ),
+    ] {
+        let Some(job) = Job::new(DEBIAN, settings) else {
+            return;
+        };
+        let finding = command_finds(&job, "ompi-built-without-cuda");
+        assert_eq!(finding["fix"]["env"].to_string(), fix, "{settings}");
     }
 }

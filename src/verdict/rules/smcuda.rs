@@ -1,6 +1,6 @@
 //! Does btl/smcuda have the two rcache components through which it does CUDA IPC?
 //!
-//! It never checks that rcache/rgpusm is there, and crashes at the first large message. Without
+//! It never checks that rcache/rgpusm is there, and crashes on device buffers. Without
 //! rcache/gpusm it reaches no peer (`opal/mca/btl/smcuda/btl_smcuda.c`, 4.1.6 and 5.0.10).
 
 use super::p2p::carriers;
@@ -29,11 +29,11 @@ pub(super) fn judge(facts: &Facts, findings: &mut Vec<Finding>) -> Answer {
     {
         return Answer::Yes;
     } else if facts.setting("btl_smcuda_use_cuda_ipc_same_gpu").flag() != Some(false) {
-        (Answer::No, "btl/smcuda crashes on large messages")
+        (Answer::No, "btl/smcuda crashes on device buffers")
     } else if facts.gpu.nodes == Nodes::Usable(1) {
         return Answer::Yes;
     } else {
-        let consequence = "btl/smcuda crashes on large messages between two GPUs";
+        let consequence = "btl/smcuda crashes on messages between two GPUs";
         (Answer::Unknown, consequence)
     };
 
