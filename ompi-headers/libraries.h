@@ -2,28 +2,33 @@
 #ifndef OCA_LIBRARIES_H
 #define OCA_LIBRARIES_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* UCX. A status is a packed enum of one byte; zero is success. */
 #define OCA_UCS_CONFIG_PRINT_VALUES 0x1
-#define OCA_UCM_HOOK_RELOC 1
-#define OCA_UCM_HOOK_BISTRO 2
 
 typedef int8_t (*oca_ucp_config_read_fn)(const char *prefix, const char *file, void **config);
 typedef void (*oca_ucp_config_print_fn)(const void *config, void *stream, const char *title,
                                         unsigned flags);
 typedef void (*oca_ucp_config_release_fn)(void *config);
 
-/* The start of ucm_global_opts, from UCX 1.11 on. */
-typedef struct oca_ucm_options {
-    int log_level;
-    int events;
-    int mmap_hook_mode;
-    int malloc_hooks;
-    int malloc_reloc;
-    /* One bit for each hook mode. */
-    unsigned cuda_hook_modes;
-} oca_ucm_options;
+/* An entry of ucs_config_global_list, which describes one struct of settings. */
+typedef struct oca_ucs_link {
+    struct oca_ucs_link *previous;
+    struct oca_ucs_link *next;
+} oca_ucs_link;
+
+typedef struct oca_ucs_config_table {
+    const char *name;
+    const char *prefix;
+    void *fields;
+    size_t size;
+    oca_ucs_link link;
+} oca_ucs_config_table;
+
+typedef int8_t (*oca_ucs_config_get_fn)(void *settings, void *fields, const char *name, char *value,
+                                        size_t capacity);
 
 /* libfabric. */
 typedef struct oca_fi_variable {

@@ -3,7 +3,7 @@
 use crate::gpu::Gpu;
 use crate::quirk::Quirk;
 use crate::setting::{Setting, Source};
-use crate::transport::{Btl, Candidate, Mtl, Ucx, UcxContext};
+use crate::transport::{Btl, Candidate, Libfabric, Mtl, Ucc, Ucx, UcxContext};
 use crate::version::Version;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -34,6 +34,10 @@ pub struct Facts {
     pub smsc: Option<String>,
     /// Present when pml/cm won.
     pub mtl: Option<Mtl>,
+    /// Present when mtl/ofi or btl/ofi hands device pointers to libfabric.
+    pub libfabric: Option<Libfabric>,
+    /// Present once coll/ucc has initialised UCC.
+    pub ucc: Option<Ucc>,
     pub coll: Vec<Component>,
     pub osc: Vec<Component>,
     /// Why a library does not load, by its path. Only a disposable process may find out.

@@ -37,9 +37,12 @@ impl Setting {
         List::parse(&self.value)
     }
 
-    /// A list as it was probably meant: in lower case, and without spaces.
+    /// A list as it was probably meant: in lower case, and without spaces, quotes or a comment
+    /// after it, all of which Open MPI's parameter files keep in the value.
     pub fn tidied(&self) -> Self {
-        let words = self.value.split(|c: char| c == ',' || c.is_whitespace());
+        let list = self.value.split(['#', '/']).next().unwrap_or_default();
+        let words = list.split(|c: char| matches!(c, ',' | '"' | '\'') || c.is_whitespace());
+        let words = words.take_while(|word| !word.starts_with(';'));
         let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
         let value = words.join(",").replace("^,", "^").to_ascii_lowercase();
         Self {
@@ -103,7 +106,23 @@ pub fn parse_flag(text: &str) -> Option<bool> {
 
 #[cfg(test)]
 mod tests {
-    use super::parse_flag;
+    use super::{Setting, Source, parse_flag};
+
+    #[test]
+    fn a_list_is_tidied_as_it_was_meant() {
+        for typed in [
+            "^ sm, TCP",
+            "^sm,tcp\r",
+            "\"^sm,tcp\"",
+            "^sm,tcp # CPU jobs, mostly",
+            "^sm,tcp#old",
+            "^sm,tcp ; CPU jobs",
+            "^sm,tcp // CPU jobs",
+        ] {
+            let setting = Setting::new("btl", typed, Source::Environment);
+            assert_eq!(setting.tidied().value, "^sm,tcp", "{typed}");
+        }
+    }
 
     #[test]
     fn flags_read_as_people_type_them() {

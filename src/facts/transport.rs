@@ -62,6 +62,8 @@ pub struct UcxContext {
     pub cuda_module_loaded: bool,
     /// libuct_cuda, where it is installed but not loaded.
     pub cuda_module_file: Option<String>,
+    /// Whether EasyBuild installed this UCX. Looked up only when the CUDA module is not loaded.
+    pub from_easybuild: bool,
     /// Whether pointers are classified by a cache that hooks in the allocator must fill.
     pub uses_cache: bool,
     /// Whether those hooks, libucm_cuda, are loaded. `None` when UCX has not tried yet.

@@ -1,8 +1,6 @@
 // Generated from ompi-headers/libraries.h by `UPDATE=1 cargo test --test integration bindings`.
 
 pub const OCA_UCS_CONFIG_PRINT_VALUES: u32 = 1;
-pub const OCA_UCM_HOOK_RELOC: u32 = 1;
-pub const OCA_UCM_HOOK_BISTRO: u32 = 2;
 pub const OCA_UCC_MEMORY_HOST: u32 = 0;
 pub const OCA_UCC_MEMORY_CUDA: u32 = 1;
 pub type oca_ucp_config_read_fn = ::std::option::Option<
@@ -24,14 +22,28 @@ pub type oca_ucp_config_release_fn =
     ::std::option::Option<unsafe extern "C" fn(config: *mut std::ffi::c_void)>;
 #[repr(C)]
 #[derive(Copy, Clone)]
-pub struct oca_ucm_options {
-    pub log_level: std::ffi::c_int,
-    pub events: std::ffi::c_int,
-    pub mmap_hook_mode: std::ffi::c_int,
-    pub malloc_hooks: std::ffi::c_int,
-    pub malloc_reloc: std::ffi::c_int,
-    pub cuda_hook_modes: std::ffi::c_uint,
+pub struct oca_ucs_link {
+    pub previous: *mut oca_ucs_link,
+    pub next: *mut oca_ucs_link,
 }
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_ucs_config_table {
+    pub name: *const std::ffi::c_char,
+    pub prefix: *const std::ffi::c_char,
+    pub fields: *mut std::ffi::c_void,
+    pub size: usize,
+    pub link: oca_ucs_link,
+}
+pub type oca_ucs_config_get_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        settings: *mut std::ffi::c_void,
+        fields: *mut std::ffi::c_void,
+        name: *const std::ffi::c_char,
+        value: *mut std::ffi::c_char,
+        capacity: usize,
+    ) -> i8,
+>;
 #[repr(C)]
 #[derive(Copy, Clone)]
 pub struct oca_fi_variable {

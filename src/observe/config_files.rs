@@ -132,10 +132,10 @@ mod tests {
 
     #[test]
     fn fuzzed_files_give_only_values_that_are_on_the_named_line() {
-        let tokens = [
+        let tokens = &[
             "UCX_TLS", "btl", "=", ":", "\n", "\r\n", "#", " ", ";", "[é]", "/*", "*/", "-mca ",
         ];
-        fuzz::with_tokens(&tokens, |contents| {
+        fuzz::with_tokens(tokens, |contents| {
             let mut lines = Lines::new(Path::new(PATH), &|_| true);
             lines.scan_ucx(contents);
             lines.scan_open_mpi(contents);

@@ -75,10 +75,13 @@ fn complete(host: &Runtime) -> Option<Facts> {
     facts.btls = transport::btls(host)?;
     cuda_support::complete(host, &vars, &mut facts)?;
     if facts.won("cm") {
-        facts.mtl = transport::mtl(host);
+        // SAFETY: pml/cm has won.
+        facts.mtl = unsafe { transport::mtl(host) };
     }
     facts.coll = components(host, &vars, "coll", &mut facts);
     facts.osc = components(host, &vars, "osc", &mut facts);
+    facts.libfabric = crate::libfabric::look(&mut facts);
+    facts.ucc = crate::ucc::look(&mut facts);
     origins::trace(&mut facts);
     Some(facts)
 }

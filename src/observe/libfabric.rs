@@ -14,20 +14,16 @@ use std::ptr::null_mut;
 /// Earlier releases define those variables late or never.
 const DEFINES_VARIABLES_FIRST: u32 = 1 << 16 | 15;
 
-/// `None` unless a provider has offered `FI_HMEM`. Adds the settings that bear on that.
+/// `None` unless a provider has offered `FI_HMEM`. Adds the setting that bears on that.
 pub fn look(facts: &mut Facts) -> Option<Libfabric> {
     let mtl = facts.mtl.as_ref().filter(|mtl| mtl.name == "ofi");
     let btl = facts.btl("ofi");
     let takes_device_pointers =
         mtl.is_some_and(|mtl| mtl.direct) || btl.is_some_and(|btl| btl.device_rdma);
-    if mtl.is_some() || btl.is_some() {
-        let settings = [
-            vars::environment("FI_HMEM"),
-            vars::mca("btl_ofi_disable_hmem"),
-        ];
-        for setting in settings.into_iter().flatten() {
-            facts.settings.insert(setting.name.clone(), setting);
-        }
+    if mtl.is_some()
+        && let Some(filter) = vars::environment("FI_HMEM")
+    {
+        facts.settings.insert(filter.name.clone(), filter);
     }
     if !takes_device_pointers {
         return None;

@@ -279,8 +279,9 @@ fn record_priority(
             && let Some(found) = &mut watch.seen.ucx
         {
             // A loser's context is destroyed when selection ends.
+            // SAFETY: pml/ucx's init has just returned `module`.
             found.context =
-                ucx::context(host, found.version, module, bid, &mut watch.seen.settings);
+                unsafe { ucx::context(host, found.version, module, bid, &mut watch.seen.settings) };
             ucx_settings::of_open_mpi(&mut watch.seen.settings);
         }
         let candidates = &mut watch.seen.candidates;

@@ -18,7 +18,8 @@ pub fn btls(host: &Host) -> Option<Vec<Btl>> {
             btls.push(Btl {
                 name,
                 exclusivity: module.exclusivity,
-                // Open MPI takes one that names no protocol at all for a sender.
+                // Open MPI takes one that names no protocol at all for a sender
+                // (`bml_r2.c`, 5.0.10).
                 sends: module.flags & OCA_BTL_FLAG_SEND != 0
                     || module.flags & OCA_BTL_FLAGS_RDMA == 0,
                 device_rdma,
@@ -28,8 +29,9 @@ pub fn btls(host: &Host) -> Option<Vec<Btl>> {
     Some(btls)
 }
 
-/// Call only when pml/cm won: the pointers dangle after it loses.
-pub fn mtl(host: &Host) -> Option<Mtl> {
+/// # Safety
+/// pml/cm has won. Open MPI leaves these pointers dangling after it loses.
+pub unsafe fn mtl(host: &Host) -> Option<Mtl> {
     // SAFETY: both symbols are pointers, to the selected component and its module. Only the
     // component of 5 and later reaches as far as `accelerator_support`.
     unsafe {

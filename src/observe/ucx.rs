@@ -1,17 +1,18 @@
 //! The UCX that pml/ucx has loaded, and its context.
 
-use crate::ucx_settings;
+use crate::{ucx_config, ucx_settings};
 use facts::{Setting, Ucx, UcxContext, UcxMatch, Version, parse_flag};
-use loader::{Library, text};
+use loader::Library;
 use ompi::abi::*;
 use ompi::host::{self, Host};
 use ompi::vars;
 use std::collections::BTreeMap;
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::path::{Path, PathBuf};
-use std::ptr::{NonNull, null_mut};
+use std::ptr::NonNull;
 
-/// pml/ucx's bid when a transport is on Open MPI's list but its device is not.
+/// pml/ucx's bid when a transport is on Open MPI's list but its device is not
+/// (`pml_ucx_component.c`, 5.0.10).
 const DEMOTED_PRIORITY: i32 = 19;
 
 pub fn library() -> Option<Ucx> {
@@ -48,18 +49,21 @@ pub fn library() -> Option<Ucx> {
     })
 }
 
-/// Call it right after pml/ucx's init, with what that returned. Adds the settings that bear on
-/// CUDA.
-pub fn context(
+/// pml/ucx's context. Adds the settings that bear on CUDA.
+///
+/// # Safety
+/// pml/ucx's init has just returned `module`, which may be null, and the component is still open.
+pub unsafe fn context(
     host: &Host,
     version: Version,
     module: *mut c_void,
-    offer: Option<i32>,
+    bid: Option<i32>,
     settings: &mut BTreeMap<String, Setting>,
 ) -> Option<UcxContext> {
     let ucp = Library::loaded("libucp.so")?;
     let module = NonNull::new(module).or_else(|| host::symbol(c"ompi_pml_ucx"))?;
-    // SAFETY: the context follows the base module, and lives from the component's open to its close.
+    // SAFETY: the context follows the base module (`pml_ucx.h`, 4.1.6 and 5.0.10), and lives from
+    // the component's open to its close.
     let context = unsafe {
         module
             .byte_add(host.pml_module_size)
@@ -72,7 +76,7 @@ pub fn context(
         (
             memory_types(&ucp, context)?,
             print(&ucp, context)?,
-            matched(context, offer),
+            matched(context, bid),
         )
     };
 
@@ -84,22 +88,35 @@ pub fn context(
             module_file(&ucp, module)
         }
     };
-    let found = UcxContext {
+    let (cuda_module_loaded, cuda_module_file) =
+        (is_loaded("libuct_cuda.so"), file("libuct_cuda.so"));
+    if cuda_module_loaded || cuda_module_file.is_some() {
+        ucx_settings::of_ucx(&ucp, version, settings);
+    }
+    Some(UcxContext {
         // Older releases ignore the question; every context knows host memory.
         cuda_memory: (memory_types != 0)
             .then_some(memory_types & u64::from(OCA_UCS_MEMORY_CUDA) != 0),
         transports: transports(&printed),
         matched,
-        cuda_module_loaded: is_loaded("libuct_cuda.so"),
-        cuda_module_file: file("libuct_cuda.so"),
-        uses_cache: uses_cache(&ucp),
-        cache_hooks_loaded: cache_hooks_loaded(&ucp, version),
+        from_easybuild: !cuda_module_loaded && is_from_easybuild().is_some(),
+        cuda_module_loaded,
+        cuda_module_file,
+        uses_cache: uses_cache(&ucp, settings),
+        cache_hooks_loaded: cache_hooks_loaded(&ucp, version, settings),
         cache_hooks_file: file("libucm_cuda.so"),
-    };
-    if found.cuda_module_loaded || found.cuda_module_file.is_some() {
-        ucx_settings::of_ucx(version, settings);
-    }
-    Some(found)
+    })
+}
+
+/// EasyBuild leaves its logs in a folder of that name in each installation, and a site that moves
+/// them still has the module's variable.
+fn is_from_easybuild() -> Option<()> {
+    let libucp = loader::loaded_path("libucp.so")?;
+    let libucp = Path::new(libucp.to_str().ok()?);
+    let root = std::env::var_os("EBROOTUCX").filter(|root| !root.is_empty());
+    (root.is_some_and(|root| libucp.starts_with(root))
+        || libucp.with_file_name("../easybuild").exists())
+    .then_some(())
 }
 
 /// # Safety
@@ -123,16 +140,10 @@ unsafe fn memory_types(ucp: &Library, context: *mut c_void) -> Option<u64> {
 /// # Safety
 /// `context` is a live UCP context.
 unsafe fn print(ucp: &Library, context: *mut c_void) -> Option<String> {
-    let (mut buffer, mut length) = (null_mut(), 0);
-    // SAFETY: closing a memory stream leaves a terminated buffer that is ours to free.
+    // SAFETY: a public UCX function, which only reads the context.
     unsafe {
         let print = ucp.function::<oca_ucp_print_fn>(c"ucp_context_print_info")?;
-        let stream = NonNull::new(libc::open_memstream(&mut buffer, &mut length))?.as_ptr();
-        print(context, stream.cast());
-        libc::fclose(stream);
-        let printed = text(buffer);
-        libc::free(buffer.cast());
-        Some(printed)
+        ucx_config::printed(&|stream| print(context, stream))
     }
 }
 
@@ -151,8 +162,8 @@ fn transports(printed: &str) -> Vec<String> {
 
 /// # Safety
 /// `context` is a live UCP context.
-unsafe fn matched(context: *mut c_void, offer: Option<i32>) -> UcxMatch {
-    if offer.is_some_and(|priority| priority != DEMOTED_PRIORITY) {
+unsafe fn matched(context: *mut c_void, bid: Option<i32>) -> UcxMatch {
+    if bid.is_some_and(|priority| priority != DEMOTED_PRIORITY) {
         return UcxMatch::Device;
     }
     // SAFETY: pml/ucx has just made the same call, which only reads.
@@ -162,47 +173,44 @@ unsafe fn matched(context: *mut c_void, offer: Option<i32>) -> UcxMatch {
     } {
         Some(0) => UcxMatch::Nothing,
         Some(1) => UcxMatch::TransportOnly,
-        None if offer.is_some() => UcxMatch::TransportOnly,
+        None if bid.is_some() => UcxMatch::TransportOnly,
         _ => UcxMatch::Device,
     }
 }
 
-/// One of the options that UCX reads once for the process.
-fn option(ucp: &Library, name: &CStr) -> Option<String> {
-    let mut value = [0; libc::PATH_MAX as usize];
-    // SAFETY: a public UCX function; the last byte stays zero.
-    unsafe {
-        let status = ucp.function::<oca_ucs_option_fn>(c"ucs_global_opts_get_value")?(
-            name.as_ptr(),
-            value.as_mut_ptr(),
-            value.len() - 1,
-        );
-        (status == 0).then(|| text(value.as_ptr()))
-    }
-}
-
-/// UCX looks beside libucs, then in its module folder.
+/// UCX looks beside libucs, then in its module folder (`src/ucs/sys/module.c`, UCX 1.19).
 fn module_file(ucp: &Library, module: &str) -> Option<String> {
     let libucs = loader::loaded_path("libucs.so")?;
     let beside = Path::new(&*libucs.to_string_lossy()).with_file_name("ucx");
-    let folders = [Some(beside), option(ucp, c"MODULE_DIR").map(PathBuf::from)];
+    let folders = [
+        Some(beside),
+        ucx_config::of_process(ucp, c"MODULE_DIR").map(PathBuf::from),
+    ];
     vars::first_file(folders.into_iter().flatten(), &format!("{module}.0"))
 }
 
 /// The cache needs memory events. Before UCX 1.12 its switch was not a global option.
-fn uses_cache(ucp: &Library) -> bool {
-    let from_environment = |name| vars::environment(name).map(|setting| setting.value);
-    let cache = option(ucp, c"MEMTYPE_CACHE").or_else(|| from_environment("UCX_MEMTYPE_CACHE"));
-    [cache, from_environment("UCX_MEM_EVENTS")]
-        .iter()
-        .flatten()
-        .all(|value| parse_flag(value) != Some(false))
+fn uses_cache(ucp: &Library, settings: &BTreeMap<String, Setting>) -> bool {
+    let given = |name| settings.get(name).map(|setting| setting.value.clone());
+    let cache = ucx_config::of_process(ucp, c"MEMTYPE_CACHE");
+    [
+        cache.or_else(|| given("UCX_MEMTYPE_CACHE")),
+        given("UCX_MEM_EVENTS"),
+    ]
+    .iter()
+    .flatten()
+    .all(|value| parse_flag(value) != Some(false))
 }
 
 /// UCX loads its hook modules when it first asks for memory events: from 1.13 on for the
 /// context's registration cache, unless that or the host-memory hooks are tuned away, and at the
-/// latest when it creates the memory-type cache.
-fn cache_hooks_loaded(ucp: &Library, version: Version) -> Option<bool> {
+/// latest when it creates the memory-type cache (`src/ucm/event/event.c` and
+/// `src/ucs/memory/memtype_cache.c`, UCX 1.19).
+fn cache_hooks_loaded(
+    ucp: &Library,
+    version: Version,
+    settings: &BTreeMap<String, Setting>,
+) -> Option<bool> {
     if loader::loaded_path("libucm_cuda.so").is_some() {
         return Some(true);
     }
@@ -213,7 +221,7 @@ fn cache_hooks_loaded(ucp: &Library, version: Version) -> Option<bool> {
         "UCX_MEM_MALLOC_RELOC",
     ];
     let asked =
-        version >= Version(1, 13, 0) && tuning.iter().all(|name| vars::environment(name).is_none());
+        version >= Version(1, 13, 0) && tuning.iter().all(|name| !settings.contains_key(*name));
     let cache = ucp.symbol::<*const c_void>(c"ucs_memtype_cache_global_instance");
     // SAFETY: the symbol is a pointer. Releases that lack it create the cache with the context.
     (asked || cache.is_none_or(|cache| !unsafe { cache.read() }.is_null())).then_some(false)

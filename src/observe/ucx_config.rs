@@ -3,7 +3,8 @@
 use crate::abi::*;
 use loader::{Library, text};
 use ompi::abi::oca_ucs_option_fn;
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
+use std::mem::offset_of;
 use std::ptr::{NonNull, null, null_mut};
 
 /// What a UCX function prints to the stream that it is given.
@@ -41,40 +42,49 @@ pub fn of_context(ucp: &Library) -> Option<String> {
 
 /// One of the options that UCX reads once for the process, by its name without `UCX_`.
 pub fn of_process(ucp: &Library, name: &CStr) -> Option<String> {
-    let mut value = [0; libc::PATH_MAX as usize];
-    // SAFETY: a public UCX function; the last byte stays zero.
+    // SAFETY: a public UCX function, which writes at most `room` bytes.
     unsafe {
-        let status = ucp.function::<oca_ucs_option_fn>(c"ucs_global_opts_get_value")?(
-            name.as_ptr(),
-            value.as_mut_ptr(),
-            value.len() - 1,
-        );
-        (status == 0).then(|| text(value.as_ptr()))
+        let get = ucp.function::<oca_ucs_option_fn>(c"ucs_global_opts_get_value")?;
+        written(&|value, room| get(name.as_ptr(), value, room))
     }
 }
 
-/// One of the `UCX_MEM_*` options, which steer the hooks in the allocators. They have no query
-/// function, but their struct is public (`src/ucm/api/ucm.h`, UCX 1.11 to 1.22).
-pub fn of_memory_hooks(ucp: &Library, name: &str) -> Option<String> {
-    // SAFETY: the symbol is at least this large, and is written only as UCX loads.
-    let options = unsafe { ucp.symbol::<oca_ucm_options>(c"ucm_global_opts")?.read() };
-    let flag = |value| if value == 0 { "n" } else { "y" };
-    let modes = |bits: u32| {
-        let has = |mode: u32| bits & 1 << mode != 0;
-        match (has(OCA_UCM_HOOK_RELOC), has(OCA_UCM_HOOK_BISTRO)) {
-            (true, true) => "reloc,bistro",
-            (true, false) => "reloc",
-            (false, true) => "bistro",
-            (false, false) => "none",
+/// One of the options that steer the hooks in the allocators, by its name without `UCX_MEM_`.
+/// Their struct changes from release to release, so UCX reads it by its own description of it
+/// (`src/ucs/config/ucm_opts.c`, UCX 1.11 to 1.22).
+pub fn of_memory_hooks(ucp: &Library, name: &CStr) -> Option<String> {
+    let options = ucp.symbol::<c_void>(c"ucm_global_opts")?.as_ptr();
+    let fields = description(ucp, c"UCM")?;
+    // SAFETY: `fields` describes `options`, and the function writes at most `room` bytes.
+    unsafe {
+        let get = ucp.function::<oca_ucs_config_get_fn>(c"ucs_config_parser_get_value")?;
+        written(&|value, room| get(options, fields, name.as_ptr(), value, room))
+    }
+}
+
+/// The fields of the struct of settings that has this title.
+fn description(ucp: &Library, title: &CStr) -> Option<*mut c_void> {
+    let head = ucp.symbol::<oca_ucs_link>(c"ucs_config_global_list")?;
+    let (head, mut link) = (head.as_ptr(), head.as_ptr());
+    let is_static = |place: *const c_void| loader::path_of(place).is_some();
+    loop {
+        // SAFETY: the list is circular, and changes only as UCX's libraries load, which they have.
+        // Its entries are statics. Their pointers are followed only if they lead into a library.
+        unsafe {
+            link = Some((*link).next).filter(|next| *next != head && !next.is_null())?;
+            let entry = link.byte_sub(offset_of!(oca_ucs_config_table, link));
+            let table = entry.cast::<oca_ucs_config_table>().read();
+            if is_static(table.name.cast()) && CStr::from_ptr(table.name) == title {
+                return is_static(table.fields).then_some(table.fields);
+            }
         }
-    };
-    let value = match name {
-        "UCX_MEM_EVENTS" => flag(options.events),
-        "UCX_MEM_MALLOC_HOOKS" => flag(options.malloc_hooks),
-        "UCX_MEM_MALLOC_RELOC" => flag(options.malloc_reloc),
-        "UCX_MEM_MMAP_HOOK_MODE" => modes(1_u32.checked_shl(options.mmap_hook_mode as u32)?),
-        "UCX_MEM_CUDA_HOOK_MODE" => modes(options.cuda_hook_modes),
-        _ => return None,
-    };
-    Some(value.into())
+    }
+}
+
+/// The text that a UCX function writes to a buffer, if it succeeds.
+fn written(write: &dyn Fn(*mut c_char, usize) -> i8) -> Option<String> {
+    let mut value = [0; libc::PATH_MAX as usize];
+    let status = write(value.as_mut_ptr(), value.len() - 1);
+    // SAFETY: the last byte has stayed zero.
+    (status == 0).then(|| unsafe { text(value.as_ptr()) })
 }

@@ -1,20 +1,41 @@
 //! The settings that steer UCX. Most only explain a verdict; some tell what the context cannot.
 
-use crate::origins::in_file;
-use facts::{Setting, Source, Version};
+use crate::{config_files, ucx_config};
+use facts::{Setting, Source, Version, parse_flag};
+use loader::Library;
 use ompi::vars;
 use std::collections::BTreeMap;
 use std::env::var_os;
+use std::ffi::CString;
 use std::path::{Path, PathBuf};
 
-const OF_UCX: [&str; 6] = [
+/// Read for each context, and so also under a name that is for Open MPI's contexts alone.
+const OF_CONTEXT: [&str; 7] = [
     "UCX_TLS",
+    "UCX_ACC_DEVICES",
+    "UCX_SHM_DEVICES",
+    "UCX_PROTO_ENABLE",
+    "UCX_PROTOS",
+    "UCX_MEMTYPE_COPY_ENABLE",
+    "UCX_RCACHE_ENABLE",
+];
+
+/// Read once for the process.
+const OF_PROCESS: [&str; 7] = [
     "UCX_MODULES",
     "UCX_MEMTYPE_CACHE",
+    "UCX_MEM_EVENTS",
     "UCX_MEM_CUDA_HOOK_MODE",
-    "UCX_PROTO_ENABLE",
-    "UCX_MEMTYPE_COPY_ENABLE",
+    "UCX_MEM_MMAP_HOOK_MODE",
+    "UCX_MEM_MALLOC_HOOKS",
+    "UCX_MEM_MALLOC_RELOC",
 ];
+
+const READS_FILES: Version = Version(1, 11, 0);
+/// Before this release the names for Open MPI are `UCX_MPI_*`, not `MPI_UCX_*`.
+const PREFIX_COMES_FIRST: Version = Version(1, 9, 0);
+/// `ucp_config_print` cuts a value off a little above this length (`parser.c`, UCX 1.19).
+const PRINTED_IN_FULL: usize = 120;
 
 /// Open MPI's parameters for pml/ucx, which vanish when it loses.
 pub fn of_open_mpi(settings: &mut BTreeMap<String, Setting>) {
@@ -30,27 +51,74 @@ pub fn of_open_mpi(settings: &mut BTreeMap<String, Setting>) {
     }
 }
 
-/// UCX's own variables, from its files and the environment.
-pub fn of_ucx(version: Version, settings: &mut BTreeMap<String, Setting>) {
-    for (path, contents) in files()
-        .iter()
-        .filter_map(|path| Some((path, std::fs::read_to_string(path).ok()?)))
-    {
-        let found = in_file(path, &contents, |name| OF_UCX.contains(&name));
-        settings.extend(found.map(|setting| (setting.name.clone(), setting)));
+/// UCX's own settings, each under its usual name even where it was given as `MPI_UCX_*`.
+///
+/// A name for Open MPI beats the usual one, and for each the environment beats the files
+/// (`ucs_config_parser_fill_opts`, UCX 1.19). A value from the environment is taken as it is.
+/// Where a file names a setting, only UCX knows whether that line counts, so it is asked. That
+/// takes a while, and most jobs have no such line.
+pub fn of_ucx(ucp: &Library, version: Version, settings: &mut BTreeMap<String, Setting>) {
+    let mut lines = Vec::new();
+    if version >= READS_FILES {
+        let wanted = |name: &str| {
+            OF_PROCESS.contains(&name) || OF_CONTEXT.contains(&name.trim_start_matches("MPI_"))
+        };
+        for path in files() {
+            lines.append(&mut config_files::of_ucx(&path, &wanted));
+        }
     }
-    for name in OF_UCX {
-        settings.extend(vars::environment(name).map(|setting| (name.to_owned(), setting)));
+    let mut context_settings = None;
+    for usual in OF_CONTEXT.into_iter().chain(OF_PROCESS) {
+        let is_of_context = OF_CONTEXT.contains(&usual);
+        let mut ask = || match is_of_context {
+            true => {
+                let all = context_settings.get_or_insert_with(|| ucx_config::of_context(ucp));
+                let mut lines = all.as_ref()?.lines();
+                let value = lines.find_map(|line| line.strip_prefix(usual)?.strip_prefix('='));
+                value.map(String::from)
+            }
+            false => match usual.strip_prefix("UCX_MEM_") {
+                Some(name) => ucx_config::of_memory_hooks(ucp, &CString::new(name).ok()?),
+                None => ucx_config::of_process(ucp, &CString::new(&usual[4..]).ok()?),
+            },
+        };
+        let mut given_as = |name: &str| {
+            vars::environment(name).or_else(|| {
+                lines.iter().find(|line| line.name == name)?;
+                let value = ask()?;
+                let counts = |line: &&Setting| line.name == name && agree(&line.value, &value);
+                lines.iter().rfind(counts).cloned()
+            })
+        };
+        let for_mpi = is_of_context.then(|| match version >= PREFIX_COMES_FIRST {
+            true => ["MPI_", usual].concat(),
+            false => ["UCX_MPI_", &usual[4..]].concat(),
+        });
+        let found = for_mpi.and_then(|name| given_as(&name));
+        if let Some(setting) = found.or_else(|| given_as(usual)) {
+            settings.insert(usual.into(), setting);
+        }
     }
-    // Open MPI's context heeds this one first.
-    let for_mpi = vars::environment(match version >= Version(1, 9, 0) {
-        true => "MPI_UCX_TLS",
-        false => "UCX_MPI_TLS",
-    });
-    settings.extend(for_mpi.map(|setting| ("UCX_TLS".to_owned(), setting)));
 }
 
-/// In the order that UCX reads them; the last one wins.
+/// Whether a value as it was written is the one that UCX prints, in its own spelling and order.
+fn agree(written: &str, printed: &str) -> bool {
+    let covers = |list: &str, other: &str| {
+        let is_listed = |word: &str| {
+            list.split([',', '|'])
+                .any(|own| own.eq_ignore_ascii_case(word))
+        };
+        let mut words = other.split([',', '|']);
+        words.all(|word| word.is_empty() || is_listed(word))
+    };
+    match parse_flag(written) {
+        Some(flag) => parse_flag(printed) == Some(flag),
+        None if printed.len() > PRINTED_IN_FULL => written.starts_with(printed),
+        None => covers(written, printed) && covers(printed, written),
+    }
+}
+
+/// In the order that UCX reads them (`ucs_config_parse_config_files`, 1.19); the last one wins.
 fn files() -> Vec<PathBuf> {
     let beside = loader::loaded_path("libucs.so")
         .and_then(|path| Some(Path::new(path.to_str().ok()?).parent()?.join("../etc/ucx")));

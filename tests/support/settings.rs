@@ -21,6 +21,7 @@ use std::collections::BTreeMap;
 /// | `+amd`, `+wsl` | the only device node is AMD's, with no libcuda; or WSL's, with a GPU behind it |
 /// | `+no-nvml`, `+no-cuXxx` | the driver lacks NVML, or that function |
 /// | `+two-devices`, `+nvlink`, `+cuInit-returns-N` | the simulated driver's other knobs |
+/// | `+shm-as-network` | mtl/ofi accepts libfabric's shm provider |
 /// | `+cuda-ucx`, `+st-ucx` | Debian's Open MPI on conda's UCX, or on one without `--enable-mt` |
 /// | `+without=FILE`, `+no-cudart` | that component, UCX module or library of the build is absent |
 /// | `+broken=FILE` | it is there, but does not load |
@@ -59,6 +60,22 @@ pub enum Ucx {
 }
 
 const PLUGIN_NAMES: &[&str] = &["mca_hook_cuda_aware.so", "mca_reachable_cuda_aware.so"];
+
+fn shm_as_network() -> std::path::PathBuf {
+    let source = [crate::root().join("tests/programs/shm-as-network.c")];
+    let folder = crate::cache::compiled(&source, (), |folder| {
+        let mut compiler = std::process::Command::new("cc");
+        compiler
+            .args(["-shared", "-fPIC", "-Wall", "-Werror"])
+            .args(&source);
+        compiler
+            .arg("-o")
+            .arg(folder.join("preload.so"))
+            .arg("-ldl");
+        compiler
+    });
+    folder.join("preload.so")
+}
 
 impl Settings {
     pub fn parse(text: &str) -> Self {
@@ -111,6 +128,7 @@ impl Settings {
             }
             "amd" => (self.gpus, self.driver, self.other_device) = (0, None, Some("/dev/kfd")),
             "wsl" => self.other_device = Some("/dev/dxg"),
+            "shm-as-network" => self.assign(&format!("LD_PRELOAD={}", shm_as_network().display())),
             "zero-devices" => self.gpus = 0,
             "two-devices" => self.gpus = 2,
             "nvlink" => self.assign("SIM_CUDA_NVLINK=1"),

@@ -1,4 +1,5 @@
-//! Collectives. For each operation the component of highest priority that offers it is used.
+//! Collectives. For each operation the component of highest priority that offers it is used
+//! (`coll_base_comm_select.c`, 5.0.10).
 
 use super::components::{self, Coll, CollRole, Serves};
 use crate::{Answer, Code, Finding};
@@ -115,7 +116,16 @@ pub(super) fn judge(
         collectives.reduce = Answer::No;
         findings.push(finding);
     }
-    if let Some(component) = offloaded.first() {
+    let ucc = offloaded.first().filter(|first| first.name == "ucc");
+    let ucc = ucc.filter(|_| facts.ucc.as_ref().is_some_and(|ucc| !ucc.cuda_memory));
+    if let Some(ucc) = ucc
+        && let Some(finding) = ucc_without_cuda(facts, &ranking, ucc, &mut collectives)
+    {
+        findings.push(match facts.cuda_support.built {
+            true => finding.set(&list, fixed),
+            false => finding,
+        });
+    } else if let Some(component) = offloaded.first() {
         let what = if moves.is_empty() {
             "non-blocking collectives"
         } else if collectives.reduce == Answer::Yes {
@@ -123,10 +133,13 @@ pub(super) fn judge(
         } else {
             "collectives, reductions included"
         };
-        let message = format!(
-            "coll/{} is in charge of {what}, and does not say whether it handles device memory",
-            component.name
-        );
+        let message = match ucc {
+            Some(_) => format!("coll/ucc may run {what}, and has no CUDA support running"),
+            None => format!(
+                "coll/{} is in charge of {what}, and does not say whether it handles device memory",
+                component.name
+            ),
+        };
         let finding = Finding::new(Code::CollOffloaded, message)
             .because(&facts.setting(&format!("coll_{}_priority", component.name)));
         findings.push(match facts.cuda_support.built {
@@ -137,7 +150,43 @@ pub(super) fn judge(
     collectives
 }
 
-/// From 6 on, a job can promise to use no device memory, and coll/accelerator then stands aside.
+/// Without its CUDA memory component, UCC takes every pointer for host memory (`ucc_mc.c`, UCC
+/// 1.3), so whatever it surely runs fails. `None` if it surely runs nothing.
+fn ucc_without_cuda(
+    facts: &Facts,
+    ranking: &Ranking,
+    ucc: &Component,
+    collectives: &mut Collectives,
+) -> Option<Finding> {
+    let outranks = |role| {
+        let mut rivals = ranking.0.iter().filter(|(rival, _)| rival.name != ucc.name);
+        rivals.all(|(rival, its_role)| {
+            ![role, CollRole::External].contains(its_role) || priority(rival) < priority(ucc)
+        })
+    };
+    let chosen = facts.setting("coll_ucc_cts");
+    let runs = |names: [&str; 2], role| outranks(role) && chosen.list().admits_any(&names);
+    let moves = runs(["allgather", "colls"], CollRole::Blocking)
+        || runs(["iallgather", "icolls"], CollRole::NonBlocking);
+    let reduces = runs(["allreduce", "colls"], CollRole::Blocking) && outranks(CollRole::Staging);
+    // coll/libnbc fails too, so it does not matter which of the two runs these.
+    if outranks(CollRole::External) {
+        collectives.ireduce = Answer::No;
+    }
+    if !moves && !reduces {
+        return None;
+    }
+    collectives.movement = collectives.movement.and((!moves).into());
+    collectives.reduce = collectives.reduce.and((!reduces).into());
+    let own = facts.setting("coll_ucc_priority");
+    let message = format!(
+        "coll/ucc ({own}) runs collectives, but UCC's memory component for CUDA is not running"
+    );
+    Some(Finding::new(Code::UccWithoutCuda, message).because(&own))
+}
+
+/// From 6 on, a job can promise to use no device memory, and coll/accelerator then stands aside
+/// (`coll_accelerator_module.c`, 6.0).
 fn host_memory_only(facts: &Facts) -> Option<Finding> {
     let kinds = facts.setting("OMPI_MCA_mpi_memory_alloc_kinds");
     let has_cuda = kinds.value.to_ascii_lowercase().contains("cuda");

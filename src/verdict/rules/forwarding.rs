@@ -26,7 +26,8 @@ pub(super) fn add(facts: &Facts, findings: &mut [Finding]) {
     }
 }
 
-/// Where `mca_base_env_list` is in use, it beats the environment and 4.x refuses `-x` beside it.
+/// Where `mca_base_env_list` is in use, it beats the environment and 4.x refuses `-x` beside it
+/// (`orte/mca/schizo/ompi/schizo_ompi.c`, 4.1.6).
 fn through_list(facts: &Facts, list: &Setting, findings: &mut [Finding]) {
     let delimiter = facts.setting("mca_base_env_list_delimiter").value;
     let delimiter = if delimiter.is_empty() {

@@ -7,6 +7,7 @@ mod decide;
 mod forwarding;
 mod gaps;
 mod gpu;
+mod ofi;
 mod p2p;
 mod rma;
 mod selection;

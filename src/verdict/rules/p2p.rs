@@ -1,15 +1,10 @@
 //! Does the winning PML move a contiguous device buffer, and by which path?
 
 use super::components::{self, Reach};
-use super::{speed, ucx};
+use super::{ofi, speed, ucx};
 use crate::{Answer, Class, Code, Finding, Severity};
 use facts::{Btl, Facts, Mtl, Quirk};
 use strum::IntoEnumIterator;
-
-/// libfabric providers that take an undeclared pointer for host memory.
-const BLIND_PROVIDERS: [&str; 9] = [
-    "efa", "verbs", "tcp", "net", "sockets", "udp", "shm", "ofi_rxm", "ofi_rxd",
-];
 
 pub(super) fn judge(
     facts: &Facts,
@@ -136,10 +131,15 @@ fn ob1<'a>(
 }
 
 fn cm(facts: &Facts, mtl: &Mtl, cuda_support: Answer, findings: &mut Vec<Finding>) -> Answer {
-    // From 5 on, cm declares a device buffer to the provider or stages it, if it has looked at it.
+    // From 5 on, cm declares a device buffer to the provider or copies it through the host, unless
+    // the MTL has told it not to look at buffers (`pml_cm_request.h`, 5.0.10).
     let stages = facts.has(Quirk::AcceleratorFramework) && !mtl.unclassified;
-    if stages && cuda_support == Answer::Yes {
-        return Answer::Yes;
+    let provider = match mtl.name == "ofi" && mtl.direct && facts.cuda_support.built {
+        true => ofi::uses_device_pointers(facts, findings),
+        false => Answer::Yes,
+    };
+    if provider == Answer::No || (stages && cuda_support == Answer::Yes) {
+        return provider;
     }
     let switch = facts.setting("PSM2_CUDA");
     if mtl.name == "psm2" && switch.flag() != Some(true) {
@@ -152,9 +152,9 @@ fn cm(facts: &Facts, mtl: &Mtl, cuda_support: Answer, findings: &mut Vec<Finding
         );
         return Answer::No;
     }
-    if mtl.name == "ofi" && provider_is_blind(facts, mtl) {
+    if mtl.name == "ofi" && ofi::provider_is_host_only(facts, mtl) {
         if !stages {
-            findings.push(ofi_without_device_support(facts));
+            findings.push(ofi::without_device_support(facts));
         }
         return Answer::No;
     }
@@ -166,32 +166,4 @@ fn cm(facts: &Facts, mtl: &Mtl, cuda_support: Answer, findings: &mut Vec<Finding
         ),
     ));
     Answer::Unknown
-}
-
-fn provider_is_blind(facts: &Facts, mtl: &Mtl) -> bool {
-    let only_blind = |name: &str| {
-        let setting = facts.setting(name);
-        let list = setting.list();
-        let mut layers = list.names.iter().flat_map(|provider| provider.split(';'));
-        !list.negated
-            && !list.names.is_empty()
-            && layers.all(|layer| {
-                BLIND_PROVIDERS
-                    .iter()
-                    .any(|blind| blind.eq_ignore_ascii_case(layer.trim()))
-            })
-    };
-    !mtl.unclassified
-        && (mtl.efa || only_blind("mtl_ofi_provider_include") || only_blind("FI_PROVIDER"))
-}
-
-fn ofi_without_device_support(facts: &Facts) -> Finding {
-    let finding = Finding::new(
-        Code::OfiNoDeviceSupport,
-        "mtl/ofi of Open MPI 4 hands device pointers to a provider that takes them for host memory",
-    );
-    match facts.cuda_support.built {
-        true => finding.set(&facts.setting("pml"), "ob1"),
-        false => finding,
-    }
 }

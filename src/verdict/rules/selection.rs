@@ -116,7 +116,8 @@ fn why_ucx_declined(facts: &Facts, name: &str) -> Vec<Finding> {
             ),
         ));
     }
-    // cuda_ipc is on Open MPI's list, so a UCX_TLS from a CPU job can be all that ends this one.
+    // cuda_ipc is on Open MPI's list (`common_ucx.c`, 5.0.10), so a UCX_TLS
+    // from a CPU job can be all that ends this one.
     if unlisted
         && facts.winner.is_none()
         && facts.setting("pml_ucx_tls").list().admits("cuda_ipc")
@@ -179,14 +180,18 @@ fn lift_lists(facts: &Facts, finding: Finding) -> Finding {
     })
 }
 
-/// Helping a blind UCX to win would break device transfers that work now.
+/// Helping a UCX without CUDA support to win would break device transfers that work now.
 fn only_if_ucx_would_work(
     facts: &Facts,
     finding: Finding,
     fix: impl FnOnce(Finding) -> Finding,
 ) -> Finding {
-    match ucx::sees_cuda(facts) {
-        Answer::Yes => fix(finding),
+    let context = facts.ucx_context();
+    let lacks_easybuild_module =
+        context.is_some_and(|context| context.from_easybuild && context.cuda_module_file.is_none());
+    match (ucx::sees_cuda(facts), &facts.ucx) {
+        (Answer::Yes, _) => fix(finding),
+        (_, Some(ucx)) if lacks_easybuild_module => finding.advise(ucx::easybuild_advice(ucx)),
         _ => finding.advise(
             "Leave pml/ucx out: as it is set up here, it would not recognise device memory.",
         ),

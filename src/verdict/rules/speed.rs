@@ -1,7 +1,7 @@
 //! Sends work, but do they go through host memory?
 
 use super::p2p::carriers;
-use super::{components, ucx};
+use super::{components, ofi, ucx};
 use crate::{Answer, Code, Finding};
 use facts::{Candidate, Facts, Quirk};
 
@@ -12,15 +12,25 @@ pub(super) fn judge(facts: &Facts, findings: &mut Vec<Finding>) {
     } else if facts.won("ucx") {
         findings.extend(without_cuda_ipc(facts));
     } else if facts.mtl.as_ref().is_some_and(|mtl| !mtl.direct) {
-        let switch = facts.setting("mtl_ofi_disable_hmem");
-        findings.push(match switch.flag() {
-            Some(true) => staged(format!("{switch} keeps device memory from libfabric"))
-                .because(&switch)
-                .advise("Let libfabric see device memory.")
-                .set(&switch, 0),
-            _ => staged("the libfabric provider does not offer FI_HMEM".into())
-                .advise("Use a libfabric built with CUDA, and a provider that supports it."),
-        });
+        findings.push(without_hmem(facts));
+    }
+}
+
+/// With `mtl_ofi_disable_hmem` set we cannot see whether libfabric has CUDA support, and if it has
+/// none, that setting is what makes the job work. So no new value is offered.
+fn without_hmem(facts: &Facts) -> Finding {
+    let switch = facts.setting("mtl_ofi_disable_hmem");
+    if switch.flag() == Some(true) {
+        staged(format!("{switch} keeps device memory from libfabric"))
+            .because(&switch)
+            .advise("If libfabric was built with CUDA, set it to 0; otherwise keep it.")
+    } else if let Some(filter) = ofi::filter_without_cuda(facts) {
+        staged(format!("{filter} leaves out cuda"))
+            .because(&filter)
+            .advise("Unset it, and use a libfabric built with CUDA.")
+    } else {
+        staged("the libfabric provider does not offer FI_HMEM".into())
+            .advise("Use a libfabric built with CUDA, and a provider that supports it.")
     }
 }
 
@@ -34,7 +44,8 @@ fn staged(why: String) -> Finding {
 fn within_host(facts: &Facts, findings: &mut Vec<Finding>) -> Option<Finding> {
     let used = carriers(facts, true);
     let ipc = facts.setting("btl_smcuda_use_cuda_ipc");
-    if used.is_empty() {
+    // rules/smcuda.rs explains a CUDA IPC that cannot work, and switching it on would crash.
+    if used.is_empty() || !facts.cuda_support.ipc_faults.is_empty() {
         None
     } else if used.iter().any(|name| components::btl(name).has_cuda_ipc) {
         (ipc.flag() == Some(false)).then(|| {
@@ -44,7 +55,8 @@ fn within_host(facts: &Facts, findings: &mut Vec<Finding>) -> Option<Finding> {
                 .set(&ipc, 1)
         })
     } else if facts.btl("smcuda").is_some() {
-        // 5.0 ranks smcuda as it registers its variables, which MPI_T does before any accelerator is chosen.
+        // 5.0 ranks smcuda as it registers its variables, which MPI_T does before any accelerator
+        // is chosen (`btl_smcuda_component.c`, 5.0.10).
         let own = facts.setting("btl_smcuda_exclusivity");
         let best = facts.btl(used[0]).map_or(0, |btl| btl.exclusivity);
         let message = format!("btl/{} (exclusivity {best}) outranks btl/smcuda", used[0]);
@@ -106,6 +118,12 @@ pub(super) fn without_context(facts: &Facts, consequence: &str) -> Option<Findin
 }
 
 fn between_hosts(facts: &Facts) -> Option<Finding> {
+    if carriers(facts, false).contains(&"ofi") && ofi::lacks_cuda(facts) {
+        let finding = staged("the libfabric under btl/ofi has no working CUDA support".into());
+        return Some(
+            finding.advise("Use a libfabric built with CUDA, and let FI_HMEM include cuda."),
+        );
+    }
     let indirect = carriers(facts, false)
         .into_iter()
         .find(|name| facts.btl(name).is_some_and(|btl| !btl.device_rdma))?;
@@ -119,15 +137,19 @@ fn without_cuda_ipc(facts: &Facts) -> Option<Finding> {
         .ucx_context()
         .filter(|context| facts.job.shares_host() && !context.has("cuda_ipc"))?;
     let setting = facts.setting("UCX_TLS");
+    let devices = facts.setting("UCX_SHM_DEVICES");
     Some(match setting.list().admits_any(&ucx::CUDA_IPC) {
+        true if !devices.list().admits_any(&ucx::CUDA_DEVICE) => {
+            staged(format!("{devices} leaves out the device of cuda_ipc"))
+                .because_of_list(&devices)
+                .advise("Let UCX use cuda_ipc.")
+                .set(&devices, ucx::admitting(&devices, &ucx::CUDA_DEVICE))
+        }
         true => staged("UCX has no cuda_ipc transport".into())
             .advise("See whether ucx_info -d lists cuda_ipc on this node."),
         false => staged(format!("{setting} leaves out cuda_ipc"))
-            .because(&setting)
+            .because_of_list(&setting)
             .advise("Let UCX use cuda_ipc.")
-            .set(
-                &setting,
-                ucx::spell(setting.list().admitting(&ucx::CUDA_IPC)),
-            ),
+            .set(&setting, ucx::admitting(&setting, &ucx::CUDA_IPC)),
     })
 }

@@ -104,3 +104,25 @@ fn an_abort_before_the_coll_framework_opens_does_not_blame_it() {
             .all(|finding| finding.code != Code::CollCudaMissing)
     );
 }
+
+#[test]
+fn ucc_without_cuda_fails_whatever_it_surely_runs() {
+    for (priority, collectives, cuda_memory, letters) in [
+        (100, "", false, "yynnn"),
+        (50, "", false, "yynyn"),
+        (100, "allreduce", false, "yy?nn"),
+        (100, "barrier", false, "yy??n"),
+        (10, "", false, "yy?yn"),
+        (100, "", true, "yy???"),
+    ] {
+        let verdict = judged(5, "ucx", |facts| {
+            facts.coll.push(component("ucc", priority));
+            facts.ucc = Some(Ucc { cuda_memory });
+            facts.set("coll_ucc_cts", collectives);
+        });
+        assert_eq!(&verdict.letters()[..5], letters, "{priority} {collectives}");
+        if letters[..4].contains('n') {
+            assert_eq!(verdict.fix(Code::UccWithoutCuda), "coll=^ucc");
+        }
+    }
+}

@@ -3,7 +3,7 @@
 use super::fixtures::*;
 
 #[test]
-fn a_blind_ucx_breaks_sends_but_not_reductions() {
+fn a_ucx_without_cuda_breaks_sends_but_not_reductions() {
     for (tls, fix) in [
         ("rc,sm,self", "rc,sm,self,cuda_copy,cuda_ipc"),
         ("sm,cuda_ipc", "sm,cuda_ipc,cuda_copy"),
@@ -94,6 +94,7 @@ fn btl_uct_breaks_sends_and_is_replaced_by_tcp() {
 fn efa_is_unsupported_in_4_and_direct_or_staged_in_5() {
     let on_efa = |major, direct| {
         judged(major, "cm", |facts| {
+            facts.libfabric = libfabric(LibfabricCuda::Started);
             facts.mtl = Some(Mtl {
                 name: "ofi".into(),
                 efa: true,
@@ -195,7 +196,7 @@ fn each_way_for_ucx_to_lose_has_its_code() {
 }
 
 #[test]
-fn a_blind_ucx_is_not_helped_to_win() {
+fn a_ucx_without_cuda_is_not_helped_to_win() {
     assert_eq!(
         judged(5, "ob1", Facts::blind_ucx).fix(Code::UcxNoListedDevice),
         ""
@@ -221,5 +222,96 @@ fn a_single_threaded_ucx_is_recorded_without_a_gpu_and_leads_an_abort() {
             verdict.findings[0].code == Code::UcxNoThreadMultiple,
             severity == Severity::Error
         );
+    }
+}
+
+fn libfabric(cuda: LibfabricCuda) -> Option<Libfabric> {
+    let library = "/lib/libfabric.so.1".into();
+    Some(Libfabric { library, cuda })
+}
+
+#[test]
+fn an_offer_of_fi_hmem_counts_only_with_cuda_running_in_libfabric() {
+    for (cuda, filter, letters, cause) in [
+        (LibfabricCuda::Absent, "", "nnny", "built without CUDA"),
+        (
+            LibfabricCuda::Absent,
+            "system;ze",
+            "nnny",
+            "FI_HMEM=system;ze",
+        ),
+        (
+            LibfabricCuda::Absent,
+            "ze;CUDA",
+            "nnny",
+            "built without CUDA",
+        ),
+        (LibfabricCuda::DidNotStart, "", "nnny", "libcudart"),
+        (LibfabricCuda::Unknown, "", "???y", "may lack"),
+    ] {
+        let verdict = judged(5, "cm", |facts| {
+            facts.mtl.as_mut().unwrap().direct = true;
+            facts.libfabric = libfabric(cuda);
+            facts.set("FI_HMEM", filter);
+        });
+        let code = Code::OfiBuiltWithoutCuda;
+        assert_eq!(&verdict.letters()[..4], letters);
+        assert!(verdict.finding(code).message.contains(cause), "{cause}");
+        assert_eq!(verdict.fix(code), "mtl_ofi_disable_hmem=1");
+    }
+}
+
+#[test]
+fn the_cure_for_a_libfabric_without_cuda_is_not_advised_away() {
+    let verdict = judged(5, "cm", |facts| facts.set("mtl_ofi_disable_hmem", "true"));
+    assert_eq!(verdict.support(), Answer::Yes);
+    assert_eq!(verdict.fix(Code::StagedThroughHost), "");
+}
+
+#[test]
+fn btl_ofi_without_cuda_works_through_the_host() {
+    for (cuda, warnings) in [(LibfabricCuda::Absent, 1), (LibfabricCuda::Started, 0)] {
+        let verdict = judged(5, "ob1", |facts| {
+            (facts.job.size, facts.libfabric) = (8, libfabric(cuda));
+            facts.btls.push(Btl {
+                device_rdma: true,
+                ..btl("ofi")
+            });
+        });
+        assert_eq!(verdict.support(), Answer::Yes);
+        assert_eq!(verdict.problems().count(), warnings);
+    }
+}
+
+#[test]
+fn a_list_of_ucx_devices_can_leave_out_the_gpu() {
+    let verdict = judged(5, "ucx", |facts| {
+        facts.blind_ucx();
+        facts.set("UCX_ACC_DEVICES", "rocm_cpy");
+    });
+    assert_eq!(
+        verdict.fix(Code::UcxTlsExcludesCuda),
+        "UCX_ACC_DEVICES=rocm_cpy,cuda"
+    );
+    assert_eq!(verdict.problems().count(), 1);
+}
+
+#[test]
+fn a_comment_after_a_list_stays_out_of_the_fix() {
+    let verdict = judged(5, "ucx", |facts| {
+        facts.blind_ucx();
+        facts.set("UCX_TLS", "sm,self # CPU jobs");
+    });
+    assert_eq!(
+        verdict.fix(Code::UcxTlsExcludesCuda),
+        "UCX_TLS=sm,self,cuda_copy,cuda_ipc"
+    );
+}
+
+#[test]
+fn a_short_list_of_ucx_protocols_is_no_yes() {
+    for (protocols, p2p) in [("^*bcopy*,*rndv*", Answer::Unknown), ("all", Answer::Yes)] {
+        let verdict = judged(5, "ucx", |facts| facts.set("UCX_PROTOS", protocols));
+        assert_eq!(verdict.answer(Class::P2p), p2p);
     }
 }
