@@ -93,13 +93,15 @@ impl Build {
         .unwrap_or_else(|| panic!("{} has no {name}", self.name))
     }
 
-    /// Compiles a C file of the checkout with this build's `mpicc`, once. Only a change to that
-    /// file, to a header beside it or to the flags compiles it again.
+    /// Compiles a C file of the checkout, or all those of a folder, with this build's `mpicc`, once.
+    /// Only a change to them, to a header beside them or to the flags compiles them again.
     pub fn compile(&self, source: &str, flags: &[&str]) -> PathBuf {
         let source = root().join(source);
         let name = source.file_stem().unwrap();
-        let mut sources = cache::files_in(source.parent().unwrap());
-        sources.retain(|file| *file == source || file.extension().is_some_and(|kind| kind == "h"));
+        let is_kind = |file: &Path, kind| file.extension().is_some_and(|own| own == kind);
+        let is_compiled = |file: &Path| file.starts_with(&source) && !is_kind(file, "h");
+        let mut sources = cache::files_in(source.ancestors().find(|path| path.is_dir()).unwrap());
+        sources.retain(|file| is_kind(file, "h") || is_kind(file, "c") && is_compiled(file));
         let folder = cache::compiled(&sources, (&self.prefix, name, flags), |folder| {
             let mut mpicc = Command::new(self.program("mpicc"));
             // conda's wrapper would ask for conda's own compiler.
@@ -108,7 +110,7 @@ impl Build {
                 .current_dir(root())
                 .args(["-g", "-Wall", "-Wextra", "-Werror", "-pthread"]);
             mpicc
-                .arg(&source)
+                .args(sources.iter().filter(|file| is_compiled(file)))
                 .arg("-o")
                 .arg(folder.join(name))
                 .args(flags)

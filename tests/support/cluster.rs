@@ -51,6 +51,12 @@ impl Cluster {
     /// Runs a C file of the checkout, with each host's own number of ranks, host after host.
     #[track_caller]
     pub fn mpirun(&self, source: &str) -> Output {
+        self.mpirun_with(source, "")
+    }
+
+    /// As [`Self::mpirun`], with the program's arguments as words for a shell.
+    #[track_caller]
+    pub fn mpirun_with(&self, source: &str, arguments: &str) -> Output {
         let slots = |(number, host): (u32, &Job)| format!("node{number}:{}", host.settings.ranks);
         let slots: Vec<_> = (1..).zip(&self.hosts).map(slots).collect();
         let ranks: u32 = self.hosts.iter().map(|host| host.settings.ranks).sum();
@@ -62,7 +68,7 @@ impl Cluster {
             ip link add bridge0 address 02:00:00:00:00:01 type bridge &&
             ip link set bridge0 addrgenmode none up &&
             ip link set peer0 master bridge0 &&
-            {} --allow-run-as-root --leave-session-attached --bind-to none --map-by slot --oversubscribe --host {} -n {ranks} {}",
+            {} --allow-run-as-root --leave-session-attached --bind-to none --map-by slot --oversubscribe --host {} -n {ranks} {} {arguments}",
             quote(self.head.build.program("mpirun")),
             slots.join(","),
             quote(self.head.compile(source, &[])),

@@ -11,6 +11,7 @@
 
 mod builds;
 mod cache;
+pub mod cases;
 mod cluster;
 mod driver;
 pub mod hosts;
@@ -27,7 +28,7 @@ mod transfers;
 
 pub use builds::{Build, CONDA_4, CONDA_5, DEBIAN, fetched};
 pub use cluster::Cluster;
-pub use driver::{DriverCall, has_gpu_node, has_real_gpu};
+pub use driver::{DriverCall, has_gpu_node, has_real_gpu, simulated};
 pub use job::Job;
 pub use libraries::{fallback, plugin};
 pub use output::Output;
