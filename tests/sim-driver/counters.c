@@ -35,7 +35,7 @@ EXPORTED long sim_cuda_calls(const char *name)
 {
     long calls = 0;
     bool known = false;
-    for (struct counter *counter = __start_call_counters; counter < __stop_call_counters; counter++) {
+    for (struct counter *counter = __start_call_counters; counter != __stop_call_counters; counter++) {
         if (goes_by(counter, name)) {
             calls += counter->calls;
             known = true;

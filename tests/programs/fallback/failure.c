@@ -34,7 +34,7 @@ static int finish(int error, MPI_Request *request)
 
 static int send(char *from)
 {
-    MPI_Request request;
+    MPI_Request request = MPI_REQUEST_NULL;
     if (variant.form == BLOCKING) {
         return MPI_Send(from, variant.count, variant.type, 0, TAG, alone);
     }
@@ -63,7 +63,7 @@ static int by_send(char *from, char *to)
 
 static int receive(char *to)
 {
-    MPI_Request request;
+    MPI_Request request = MPI_REQUEST_NULL;
     if (variant.form == BLOCKING) {
         return MPI_Recv(to, variant.count, variant.type, 0, TAG, alone, MPI_STATUS_IGNORE);
     }
@@ -87,21 +87,20 @@ static int by_receive(char *from, char *to)
 
 static int by_allgather(char *from, char *to)
 {
-    MPI_Request request;
+    MPI_Request request = MPI_REQUEST_NULL;
     return TRY_COLLECTIVE(Allgather, Iallgather, from, variant.count, variant.type, to, variant.count, variant.type, alone);
 }
 
 static int by_allreduce(char *from, char *to)
 {
-    MPI_Request request;
+    MPI_Request request = MPI_REQUEST_NULL;
     return TRY_COLLECTIVE(Allreduce, Iallreduce, from, to, variant.count, variant.type, MPI_SUM, alone);
 }
 
 static int by_packing(char *from, char *to)
 {
     int size = variant.count * variant.shape->length * sizeof(unsigned), packed_to = 0, unpacked_to = 0;
-    static char *packed;
-    packed = realloc(packed, size);
+    char *packed = new_buffer(ALWAYS_HOST, size, MPI_BYTE);
     int error = MPI_Pack(from, variant.count, variant.type, packed, size, &packed_to, alone);
     return error ? error : MPI_Unpack(packed, size, &unpacked_to, to, variant.count, variant.type, alone);
 }

@@ -145,7 +145,7 @@ static void run_variant(const struct test_case *test)
     }
     /* Every variant has all buffers on the device, and then one of the mixes in turn. */
     static int turn;
-    for (int i = 0; i <= has_control; i++) {
+    for (int i = 0; i < (has_control ? 2 : 1); i++) {
         int placement = i ? 1 + (turn + turn / 5) % 3 : 0;
         sprintf(end, " with %s on the device", placements[placement].name);
         run_once(test, has_control ? COMPARED : ALONE, placements[placement].on_device);

@@ -50,7 +50,7 @@ __attribute__((noinline)) void measured_rounds(void (*round)(void))
 static void measure(const char *name, void (*round)(void))
 {
     const char *const groups[] = {"all", "query", "copy", "pin"};
-    long before[LENGTH(groups)];
+    long before[LENGTH(groups)] = {0};
     round();
     round();
     for (int i = 0; cuda.sim_cuda_calls && i < LENGTH(groups); i++) {
