@@ -6,17 +6,32 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use clap::CommandFactory;
 use clap_complete::Shell;
 use tempfile::{Builder, NamedTempFile, TempDir};
 use verdict::render::printable;
 
-use crate::cli::Cli;
+use crate::cli;
 use crate::install::{FALLBACK, FALLBACK_NAME, FILE_NAMES, PLUGIN, link};
 use crate::present::terminal;
 
 static HEADER: &[u8] = include_bytes!("../api/ompi-cuda-aware.h");
 static PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
+
+/// For the build systems of programs. Each finds the header from its own place, so the folder can move.
+const BUILD_FILES: [(&str, &str); 3] = [
+    (
+        "share/cmake/ompi-cuda-aware/ompi-cuda-aware-config.cmake",
+        include_str!("../api/ompi-cuda-aware-config.cmake"),
+    ),
+    (
+        "share/cmake/ompi-cuda-aware/ompi-cuda-aware-config-version.cmake",
+        include_str!("../api/ompi-cuda-aware-config-version.cmake"),
+    ),
+    (
+        "share/pkgconfig/ompi-cuda-aware.pc",
+        include_str!("../api/ompi-cuda-aware.pc"),
+    ),
+];
 
 const COMPLETIONS: [(Shell, &str); 3] = [
     (
@@ -33,6 +48,10 @@ const COMPLETIONS: [(Shell, &str); 3] = [
 pub fn write(top: &Path) -> Result<()> {
     put(&top.join("include/ompi-cuda-aware.h"), HEADER)?;
     put(&top.join("lib/libompi-cuda-aware-preload.so"), PRELOAD)?;
+    for (path, template) in BUILD_FILES {
+        let text = template.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
+        put(&top.join(path), text.as_bytes())?;
+    }
     let folder = top.join("lib/openmpi");
     let [first, second] = FILE_NAMES.map(|name| folder.join(name));
     put(&folder.join(FALLBACK_NAME), FALLBACK)?;
@@ -46,14 +65,14 @@ pub fn write(top: &Path) -> Result<()> {
     )?;
     for (shell, path) in COMPLETIONS {
         let mut script = Vec::new();
-        clap_complete::generate(shell, &mut Cli::command(), "ompi-cuda-info", &mut script);
+        clap_complete::generate(shell, &mut cli::definition(), "ompi-cuda-info", &mut script);
         put(&top.join(path), &script)?;
     }
     for (name, page) in crate::man_pages::section_7() {
         put(&top.join("share/man/man7").join(name), page.as_bytes())?;
     }
     let pages = TempDir::new()?;
-    clap_mangen::generate_to(Cli::command(), &pages)?;
+    clap_mangen::generate_to(cli::definition(), &pages)?;
     for page in fs::read_dir(&pages)? {
         let page = page?;
         put(

@@ -1,13 +1,15 @@
-//! The command line. The man page and the shell completions come from this too.
+//! The subcommands and their options. The man pages and the shell completions come from this too.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
+use verdict::Class;
 
-use crate::cli::seconds;
-use crate::protocol::Application;
-use crate::protocol::Mca;
+use super::format::Format;
+use super::seconds::seconds;
+use super::topic::TopicWord;
+use crate::protocol::{Application, Mca};
 use crate::verify::options::VerifyOptions;
 
 /// Tells whether Open MPI really accepts CUDA device buffers, why not, and how to fix it
@@ -25,11 +27,15 @@ pub struct Cli {
     pub command: Option<Command>,
 
     /// Use the Open MPI installed in DIR, rather than the one on PATH
-    #[arg(long, global = true, value_name = "DIR")]
-    pub prefix: Option<PathBuf>,
+    #[arg(long = "prefix", id = "prefix", value_name = "DIR")]
+    pub prefixes: Vec<PathBuf>,
 
     #[command(flatten)]
     pub format: Format,
+
+    /// The classes that decide the exit status, out of p2p, datatype, coll, reduce, ireduce, rma, accumulate and io [default: the first four]
+    #[arg(long, value_name = "CLASSES", value_delimiter = ',', value_parser = class)]
+    require: Vec<Class>,
 
     /// Give up on a job that takes this long to start
     #[arg(long, global = true, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
@@ -39,28 +45,21 @@ pub struct Cli {
     pub application: Application,
 }
 
-#[derive(Args, Clone, Copy)]
-pub struct Format {
-    /// Print one JSON object
-    #[arg(long, global = true)]
-    pub json: bool,
-
-    /// Show every finding and PML in full; with --json, add all that was observed
-    #[arg(short, long, global = true)]
-    pub verbose: bool,
-}
-
 #[derive(Subcommand)]
 pub enum Command {
     /// Try each class of operations on device memory, and compare with the prediction
     Verify(VerifyOptions),
-    /// Print the page of a finding, or with no CODE the list
-    Explain { code: Option<String> },
+    /// Explain a finding code, a class, an MPI function or a pasted error message
+    Explain {
+        /// With none, it lists the finding codes
+        #[arg(value_name = "TOPIC", value_parser = TopicWord, hide_possible_values = true)]
+        words: Vec<String>,
+    },
     /// Print shell exports that give the answer to MPI.jl, mpi4jax, Tpetra, PETSc and GROMACS
     Env(Mca),
-    /// Install the plugin: in Open MPI's component folder if you may write there, else as with --user
+    /// Install the plugin and the fallback: in Open MPI's component folder if you may write there, else as with --user
     Install(Destination),
-    /// Remove the plugin from where `install` with the same options puts it
+    /// Remove what `install` with the same options puts in place
     Uninstall(Destination),
     /// Write the C header, the preload library, the plugin, man pages and shell completions under DIR
     Unpack {
@@ -74,26 +73,35 @@ pub enum Command {
 #[derive(Args)]
 pub struct Destination {
     /// Use ~/.openmpi/components, where every Open MPI that you run looks
-    #[arg(long, conflicts_with = "prefix")]
+    #[arg(long)]
     pub user: bool,
 
     /// Put DIR in front of the folder's path, to stage a package
     #[arg(long, value_name = "DIR")]
     pub destdir: Option<PathBuf>,
+
+    /// List the files, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
 }
 
 impl Cli {
+    /// Only `install` and `uninstall` can have more than one.
     pub fn prefix(&self) -> Option<&Path> {
-        self.prefix.as_deref()
+        self.prefixes.first().map(PathBuf::as_path)
     }
 
-    pub fn read() -> Self {
-        let mut cli = Self::parse();
-        if let Some(Command::Verify(VerifyOptions { mca, .. }) | Command::Env(mca)) =
-            &mut cli.command
-        {
-            cli.application.mca.words.append(&mut mca.words);
+    /// The classes that decide the report's exit status.
+    pub fn required(&self) -> &[Class] {
+        match self.require.is_empty() {
+            true => &Class::CORE,
+            false => &self.require,
         }
-        cli
     }
+}
+
+fn class(typed: &str) -> Result<Class, String> {
+    let names = Class::ALL.map(<&str>::from).join(", ");
+    let class = typed.trim().parse();
+    class.map_err(|_| format!("expected a list with commas, out of {names}"))
 }

@@ -3,6 +3,7 @@
 //! Files arrive by renaming, so a running job keeps the one that it has mapped and a starting
 //! job never sees half of one.
 
+use std::collections::VecDeque;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -25,6 +26,23 @@ pub struct Change {
     /// Each name that has been changed, and whether it had a file before.
     changed: Vec<(&'static str, bool)>,
     made: MadeFolders,
+}
+
+/// Changes to several folders. Unless they are kept, the latest is undone first.
+#[derive(Default)]
+pub struct Changes(VecDeque<Change>);
+
+impl Changes {
+    pub fn add(&mut self, change: Change) {
+        self.0.push_front(change);
+    }
+
+    /// Fails, and so undoes them, if the user has interrupted us meanwhile.
+    pub fn keep(self) -> anyhow::Result<()> {
+        interrupt::check()?;
+        self.0.into_iter().for_each(Change::keep);
+        Ok(())
+    }
 }
 
 /// Deepest first. Dropping removes those that are empty.
@@ -84,7 +102,7 @@ impl Change {
         Ok(())
     }
 
-    pub fn keep(mut self) {
+    fn keep(mut self) {
         self.changed.clear();
         self.made.0.clear();
     }

@@ -4,6 +4,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use verdict::render::assignment;
+
 use crate::cli::Cli;
 use crate::launcher::{Job, Launch, News};
 use crate::open_mpi::OpenMpi;
@@ -33,8 +35,8 @@ pub fn complaint(
     Some(format!(
         "jobs will not load the plugin yet: this mpirun sets mca_base_component_path to {given}.\n\
          Remove that setting from PMIx's pmix-mca-params.conf, or:\n  \
-         export {COMPONENT_PATH}={} PMIX_MCA_mca_base_component_path={}",
-        shlex::try_quote(&usual.to_string_lossy()).ok()?,
-        shlex::try_quote(&given).ok()?
+         {}; {}",
+        assignment(COMPONENT_PATH, Some(&usual.to_string_lossy())),
+        assignment("PMIX_MCA_mca_base_component_path", Some(&given))
     ))
 }

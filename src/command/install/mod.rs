@@ -2,9 +2,12 @@
 
 mod carried;
 mod change;
+mod folder;
 mod launched;
 mod place;
+mod remove;
 
 pub use carried::*;
 pub use change::link;
-pub use place::{install, uninstall};
+pub use place::install;
+pub use remove::uninstall;

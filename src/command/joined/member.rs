@@ -1,27 +1,20 @@
 //! Surveys the job of the `mpirun` or `srun` that started us, as one of its ranks.
 
 use std::collections::HashSet;
-use std::ops::ControlFlow::{Break, Continue};
+use std::env;
 use std::path::PathBuf;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::time::Duration;
-use std::{env, thread};
 
 use anyhow::{Result, ensure};
-use rustix::process::getpid;
-use verdict::{Finding, Severity};
 
+use super::watchdog::Watchdog;
 use crate::cli::Cli;
 use crate::open_mpi;
-use crate::present::failure::{self, ExtraKeys};
+use crate::present::failure::ExtraKeys;
 use crate::present::report;
-use crate::process::{self, Place, hang_timer};
+use crate::process::{self, Place};
 use crate::protocol::Observation;
 use crate::rank::Rank;
-use crate::survey::{Member, Survey, Unfinished};
-
-/// What each rank adds to the time that a job may take to start.
-const TIME_PER_RANK: Duration = Duration::from_millis(50);
+use crate::survey::{Member, Survey};
 
 /// Open MPI would print these on each rank, and the report says it once.
 const NOISE: [&str; 2] = [
@@ -48,26 +41,34 @@ pub fn survey(
 }
 
 impl Joined {
-    /// Call it while the process has one thread.
+    /// Starts MPI under a hang timer. The main thread calls this before it starts any other.
     pub fn start(cli: &'static Cli, place: Place, extra_keys: ExtraKeys) -> Result<Self> {
         let library = open_mpi::library_for_rank(cli.prefix())?;
         let quiet = NOISE.map(|name| (name.to_owned(), "0"));
-        for (name, value) in quiet.into_iter().chain(cli.application.environment()) {
+        let home = open_mpi::missing_home().map(|(name, value)| (name.to_owned(), value));
+        for (name, value) in quiet
+            .into_iter()
+            .chain(home)
+            .chain(cli.application.environment())
+        {
             // SAFETY: no other thread exists yet.
             unsafe { env::set_var(name, value) };
         }
-        let watchdog = watchdog(cli, place, extra_keys);
-        let (for_abort, format) = (library.clone(), cli.format);
-        let sender = watchdog.clone();
-        let selected = move |problems| _ = sender.send(Some(problems));
+        let watchdog = Watchdog::start(cli, place, extra_keys);
+        let (for_selection, for_abort) = (watchdog.clone(), (watchdog.clone(), library.clone()));
+        let selected = move |problems| for_selection.note(problems);
         let rank = Rank::start(&library, &cli.application, selected, move |observation| {
+            let (watchdog, library) = &for_abort;
+            watchdog.stop();
             // There is no MPI to gather with.
-            place.wait_for_turn();
-            let _ = Survey::of_host(&for_abort, None, vec![observation])
-                .and_then(|survey| report::print(&survey, format));
+            if process::wait_for_turn(place) {
+                let _ = Survey::of_host(library, None, vec![observation])
+                    .and_then(|survey| report::print(&survey, cli.format, cli.required()));
+            }
             signal_hook::low_level::exit(1);
-        })?;
-        let _ = watchdog.send(None);
+        });
+        watchdog.stop();
+        let rank = rank?;
         ensure!(
             place.size.is_none_or(|size| size == rank.mpi.size),
             "each rank started as a job of its own, so {} does not belong to this launcher. \
@@ -77,15 +78,17 @@ impl Joined {
         Ok(Self { rank, library })
     }
 
-    /// `None` on all ranks but 0. Only the first rank of each group sends all its facts.
+    /// `None` on all ranks but 0. Of ranks that are alike, only the first sends all its facts.
     pub fn gather(&self) -> Result<Option<Survey>> {
         let (mpi, observation) = (&self.rank.mpi, &self.rank.observation);
         let members = mpi.gather(&Member::of(observation))?;
-        let mut seen = HashSet::new();
-        let firsts: Vec<i32> = members
-            .iter()
-            .map(|member| seen.insert(&member.brief).into())
-            .collect();
+        let firsts: Vec<i32> = {
+            let mut seen = HashSet::new();
+            members
+                .iter()
+                .map(|member| seen.insert(member.likeness()).into())
+                .collect()
+        };
         let is_first = mpi.scatter(&firsts)?;
         let samples: Vec<Option<Observation>> =
             mpi.gather(&(is_first == 1).then(|| observation.clone()))?;
@@ -100,43 +103,4 @@ impl Joined {
             })
             .transpose()
     }
-}
-
-/// Ends this rank with a message, unless it is sent `None` in time. Until then it takes the
-/// problems that start-up shows.
-fn watchdog(
-    cli: &'static Cli,
-    place: Place,
-    extra_keys: ExtraKeys,
-) -> Sender<Option<Vec<Finding>>> {
-    let limit = cli.timeout + TIME_PER_RANK * place.size.unwrap_or(0).unsigned_abs();
-    let (sender, news) = mpsc::channel::<Option<Vec<Finding>>>();
-    thread::spawn(move || {
-        let mut problems = None;
-        let started = hang_timer::wait(limit, || {
-            match news.recv_timeout(Duration::from_millis(200)) {
-                Ok(Some(seen)) => problems = Some(seen),
-                Err(RecvTimeoutError::Timeout) => {}
-                Ok(None) | Err(RecvTimeoutError::Disconnected) => return Break(()),
-            }
-            Continue(vec![getpid()])
-        });
-        if started.is_some() {
-            return;
-        }
-        let is_error = |finding: &Finding| finding.severity == Severity::Error;
-        if problems
-            .as_ref()
-            .is_some_and(|seen| !seen.iter().any(is_error))
-        {
-            process::let_others_speak();
-        }
-        let message = format!(
-            "MPI_Init hung on rank {}: it has not returned in {limit:?} (see --timeout)",
-            place.rank
-        );
-        let error = Unfinished::new(message, problems.unwrap_or_default());
-        signal_hook::low_level::exit(failure::print(cli.format, extra_keys, &error.into()).into());
-    });
-    sender
 }

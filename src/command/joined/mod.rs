@@ -3,5 +3,6 @@
 //! There is no launcher's side then, so the ranks time themselves and one of them prints.
 
 mod member;
+mod watchdog;
 
 pub use member::*;

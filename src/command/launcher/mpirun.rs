@@ -2,12 +2,12 @@
 
 use std::env;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::Result;
 use rustix::process::{Signal, set_parent_process_death_signal};
 
-use crate::open_mpi::OpenMpi;
+use crate::open_mpi::{self, OpenMpi};
 use crate::protocol::Application;
 
 pub struct Launch<'a> {
@@ -54,7 +54,7 @@ fn is_of_another_job(name: &str) -> bool {
 
 pub fn command(launch: &Launch, socket: &str) -> Result<Command> {
     let ranks = launch.ranks;
-    let mut command = Command::new(&launch.open_mpi.mpirun);
+    let mut command = open_mpi::command(&launch.open_mpi.mpirun);
     command
         // Called by its full path, mpirun would put its own folder first on LD_LIBRARY_PATH.
         .arg0("mpirun")
@@ -74,7 +74,6 @@ pub fn command(launch: &Launch, socket: &str) -> Result<Command> {
         .arg(env::current_exe()?)
         .args(["rank", socket])
         .envs(LAUNCHER)
-        .stdin(Stdio::null())
         // Ctrl-C must reach only us: mpirun's own way of stopping takes seconds and prints advice.
         .process_group(0);
     for (name, _) in env::vars_os().filter(|(name, _)| is_of_another_job(&name.to_string_lossy())) {

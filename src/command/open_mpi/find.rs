@@ -1,18 +1,23 @@
 //! Finds the Open MPI to examine: its launcher, and the library that belongs to it.
 
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 
+use super::ompi_info::OmpiInfo;
+use super::programs;
 use crate::present::terminal;
 use crate::process;
 
-/// The same in every Open MPI from 3.0 to 5.0.
-const LIBRARY: &str = "libmpi.so.40";
+/// The library's name from Open MPI 3.0 to 5.0. Trying it first spares reading whole folders.
+const USUAL_LIBRARY: &str = "libmpi.so.40";
 
 /// What MPICH and the MPIs built from it (Intel, MVAPICH, Cray) have in its place.
 const MPICH_LIBRARIES: [&str; 2] = ["libmpi.so.12", "libmpich.so.12"];
+
+/// The highest number in those names. Open MPI's have been higher since 2.0.
+const MPICH_NUMBER: u32 = 12;
 
 pub struct OpenMpi {
     pub mpirun: PathBuf,
@@ -38,26 +43,26 @@ impl OpenMpi {
         let target = mpirun.canonicalize()?;
         let name = target.file_name().unwrap_or_default().to_string_lossy();
         let hydra = name.contains("hydra") || name.contains("mpich");
-        let beside =
-            |library| find_beside(&target, library).or_else(|| find_beside(&mpirun, library));
-        if !hydra && let Some(library) = beside(LIBRARY) {
+        let folders = || library_folders(&target).chain(library_folders(&mpirun));
+        if !hydra && let Some(library) = folders().find_map(library_in) {
             return Ok(Self { mpirun, library });
         }
-        if hydra
-            || MPICH_LIBRARIES
-                .into_iter()
-                .any(|name| beside(name).is_some())
-        {
+        let has_mpich = |folder: PathBuf| {
+            MPICH_LIBRARIES
+                .iter()
+                .any(|name| folder.join(name).exists())
+        };
+        if hydra || folders().any(has_mpich) {
             bail!(
                 "{} belongs to MPICH or an MPI built from it, and this command examines only Open MPI. \
                  Put Open MPI first on PATH, or pass --prefix DIR",
                 mpirun.display()
             );
         }
-        // A site's wrapper script stands apart from the installation that it starts.
-        let library = on_library_path().with_context(|| {
+        // A wrapper script, such as NVHPC's, stands apart from the installation that it starts.
+        let library = named_by_neighbours(&mpirun).or_else(on_library_path).with_context(|| {
             format!(
-                "found {} but no {LIBRARY} beside it or on LD_LIBRARY_PATH. \
+                "found {} but no libmpi beside it or on LD_LIBRARY_PATH, and no ompi_info or mpicc beside it names one. \
                  Pass --prefix DIR for an Open MPI 4 or 5 with shared libraries",
                 mpirun.display()
             )
@@ -91,34 +96,59 @@ impl OpenMpi {
 
 /// The library for a rank of someone else's job: that of its launcher, which need not be on `PATH`.
 pub fn library_for_rank(prefix: Option<&Path>) -> Result<PathBuf> {
-    let announced = || {
-        Some(Path::new(&env::var_os("OMPI_LIBDIR_LOC")?).join(LIBRARY)).filter(|path| path.exists())
-    };
-    let of_launcher = || find_beside(&process::launcher_program()?, LIBRARY);
-    match (
-        prefix,
-        OpenMpi::find(prefix).map(|open_mpi| open_mpi.library),
-    ) {
-        (Some(_), found) => found,
-        (None, found) => announced()
-            .or_else(of_launcher)
-            .map_or(found, Ok)
+    if prefix.is_some() {
+        return Ok(OpenMpi::find(prefix)?.library);
+    }
+    let announced = env::var_os("OMPI_LIBDIR_LOC").and_then(|folder| library_in(folder.into()));
+    let of_launcher = || library_folders(&process::launcher_program()?).find_map(library_in);
+    match announced.or_else(of_launcher) {
+        Some(library) => Ok(library),
+        None => OpenMpi::find(None)
+            .map(|open_mpi| open_mpi.library)
             .or_else(|error| on_library_path().ok_or(error)),
     }
 }
 
-/// Looks for `library` in the library folders of the prefix that holds `bin/program`.
-fn find_beside(program: &Path, library: &str) -> Option<PathBuf> {
-    let prefix = program.parent()?.parent()?;
+/// The library folders of the prefix that holds `bin/program`.
+fn library_folders(program: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let prefix = program.ancestors().nth(2).unwrap_or(program);
     let multiarch = format!("lib/{}-linux-gnu", env::consts::ARCH);
     ["lib", "lib64", &multiarch]
-        .iter()
-        .map(|folder| prefix.join(folder).join(library))
-        .find(|path| path.exists())
+        .map(|folder| prefix.join(folder))
+        .into_iter()
+}
+
+/// Open MPI's `libmpi.so.NUMBER` in this folder.
+fn library_in(folder: PathBuf) -> Option<PathBuf> {
+    let usual = folder.join(USUAL_LIBRARY);
+    if usual.exists() {
+        return Some(usual);
+    }
+    let numbered = fs::read_dir(folder).ok()?.flatten().filter_map(|entry| {
+        let number: u32 = entry
+            .file_name()
+            .to_str()?
+            .strip_prefix("libmpi.so.")?
+            .parse()
+            .ok()?;
+        (number > MPICH_NUMBER).then(|| (number, entry.path()))
+    });
+    numbered.max().map(|(_, library)| library)
+}
+
+/// Asks the `ompi_info` and then the `mpicc` beside `mpirun`, which are wrapped in the same way.
+fn named_by_neighbours(mpirun: &Path) -> Option<PathBuf> {
+    let by_ompi_info = || library_in(OmpiInfo::beside(mpirun).ok()?.library_folder().ok()?);
+    by_ompi_info().or_else(|| {
+        let mut mpicc = programs::command(&programs::beside(mpirun, "mpicc")?);
+        let folders =
+            String::from_utf8(mpicc.arg("--showme:libdirs").output().ok()?.stdout).ok()?;
+        folders
+            .split_whitespace()
+            .find_map(|folder| library_in(folder.into()))
+    })
 }
 
 fn on_library_path() -> Option<PathBuf> {
-    env::split_paths(&env::var_os("LD_LIBRARY_PATH")?)
-        .map(|folder| folder.join(LIBRARY))
-        .find(|path| path.exists())
+    env::split_paths(&env::var_os("LD_LIBRARY_PATH")?).find_map(library_in)
 }

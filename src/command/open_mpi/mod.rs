@@ -4,8 +4,10 @@ mod find;
 mod ompi_info;
 mod output;
 mod plugin;
+mod programs;
 
 pub use find::*;
 pub use ompi_info::*;
 pub use output::Output;
 pub use plugin::*;
+pub use programs::{command, missing_home};

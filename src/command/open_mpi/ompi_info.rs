@@ -1,13 +1,13 @@
-//! Asks an installation's `ompi_info` where components go, and whether ours loads.
+//! Asks an installation's `ompi_info` where its files are, and whether ours loads.
 
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::find::OpenMpi;
 use super::output::Output;
+use super::programs;
 use crate::protocol::COMPONENT_PATH;
 
 pub struct OmpiInfo(PathBuf);
@@ -22,13 +22,20 @@ pub struct Components {
 }
 
 impl OmpiInfo {
-    pub fn of(open_mpi: &OpenMpi) -> Result<Self> {
-        let beside = [open_mpi.mpirun.canonicalize()?, open_mpi.mpirun.clone()]
-            .map(|mpirun| mpirun.with_file_name("ompi_info"));
-        let program = beside.into_iter().find(|program| program.exists());
-        Ok(Self(program.with_context(|| {
-            format!("there is no ompi_info beside {}", open_mpi.mpirun.display())
-        })?))
+    pub fn beside(mpirun: &Path) -> Result<Self> {
+        let program = programs::beside(mpirun, "ompi_info");
+        program
+            .map(Self)
+            .with_context(|| format!("there is no ompi_info beside {}", mpirun.display()))
+    }
+
+    pub fn library_folder(&self) -> Result<PathBuf> {
+        let mut command = self.command();
+        command.args(["--path", "libdir"]);
+        let (listing, _) = self.run(command)?;
+        Ok(value(&listing, "path:libdir:")
+            .context("ompi_info names no library folder")?
+            .into())
     }
 
     pub fn components(&self) -> Result<Components> {
@@ -44,12 +51,7 @@ impl OmpiInfo {
             "9",
         ]);
         let (listing, _) = self.run(command)?;
-        let value = |key| {
-            listing
-                .lines()
-                .find_map(|line| line.strip_prefix(key))
-                .map(|value: &str| value.trim_matches('"'))
-        };
+        let value = |key| value(&listing, key);
         let obstacle = if value("option:dlopen:") == Some("no") {
             Some("it was built with --disable-dlopen")
         } else if value("mca:mca:base:param:mca_base_component_disable_dlopen:value:")
@@ -85,8 +87,8 @@ impl OmpiInfo {
     }
 
     fn command(&self) -> Command {
-        let mut command = Command::new(&self.0);
-        command.arg("--parsable").stdin(Stdio::null());
+        let mut command = programs::command(&self.0);
+        command.arg("--parsable");
         command
     }
 
@@ -109,4 +111,9 @@ impl OmpiInfo {
             complaints,
         ))
     }
+}
+
+fn value<'a>(listing: &'a str, key: &str) -> Option<&'a str> {
+    let value = listing.lines().find_map(|line| line.strip_prefix(key))?;
+    Some(value.trim_matches('"'))
 }

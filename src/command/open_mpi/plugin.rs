@@ -16,7 +16,7 @@ use crate::protocol::{Application, Plugin, PluginState};
 /// The file of the hook component.
 pub const PLUGIN_NAME: &str = "mca_hook_cuda_aware.so";
 
-/// Each with the value that asks for nothing, since Open MPI behaves that way without the plugin.
+/// Each with the values, other than false, that ask nothing of the plugin.
 const PARAMETERS: [(&str, &[&str]); 6] = [
     ("mpi_require_cuda_support", &[]),
     ("mpi_display_cuda_support", &[]),
@@ -56,7 +56,16 @@ fn installed(hooks: Option<&Setting>) -> Option<Plugin> {
         "USR_DEFAULT" | "USER_DEFAULT" => &user,
         other => other,
     });
-    let searched = vars::first_file(folders, PLUGIN_NAME);
+    // Open MPI adds each suffix to the bare name (dl_dlopen_module.c, 4.1.6 and 5.0.10). Our .deb
+    // relies on that.
+    let suffixes = vars::mca("dl_dlopen_filename_suffixes").map_or(".so".into(), |list| list.value);
+    let bare_name = PLUGIN_NAME.trim_end_matches(".so");
+    let mut files = folders.flat_map(|folder| {
+        suffixes
+            .split(',')
+            .map(move |suffix| format!("{folder}/{bare_name}{suffix}"))
+    });
+    let searched = files.find(|file| Path::new(file).exists());
     let usual = || {
         vars::first_file(
             [&system, &user]

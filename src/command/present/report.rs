@@ -1,20 +1,21 @@
 //! The report on a survey, for people or for programs.
 
 use anyhow::Result;
-use verdict::Answer;
+use verdict::{Answer, Class};
 
-use super::{json, terminal, text};
-use crate::cli::Format;
+use super::{json, line, prometheus, screen, terminal};
+use crate::cli::{Format, Style};
 use crate::survey::Survey;
 
-/// Gives the exit status.
-pub fn print(survey: &Survey, format: Format) -> Result<u8> {
-    if format.json {
-        terminal::print_json(&json::report(survey, format.verbose))?;
-    } else {
-        terminal::print(&text::report(survey, format.verbose))?;
-    }
-    Ok(status(survey.verdict.support()))
+/// Gives the exit status, which follows the `required` classes.
+pub fn print(survey: &Survey, format: Format, required: &[Class]) -> Result<u8> {
+    match format.style {
+        Style::Text => terminal::print(&screen::report(survey, required, format.verbose)),
+        Style::Json => terminal::print_json(&json::report(survey, format.verbose)),
+        Style::Line => terminal::print(&line::report(survey, required)),
+        Style::Prometheus => terminal::print(&prometheus::report(survey)),
+    }?;
+    Ok(status(survey.verdict.all(required)))
 }
 
 pub fn status(support: Answer) -> u8 {

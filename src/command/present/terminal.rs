@@ -53,19 +53,27 @@ fn write_out(mut out: impl Write, bytes: &[u8]) -> Result<()> {
     }
 }
 
+/// The columns to fill with prose. `None` for any other reader than a terminal.
+pub fn width() -> Option<usize> {
+    let size = rustix::termios::tcgetwinsize(io::stdout()).ok()?;
+    (size.ws_col >= 40 && !is_forwarded()).then(|| size.ws_col.min(100).into())
+}
+
 /// Breaks a line of prose between words to fit the terminal; leaves it whole for any other reader.
 pub fn wrap(line: &str, hanging_indent: usize) -> String {
-    match rustix::termios::tcgetwinsize(io::stdout()) {
-        Ok(size) if size.ws_col >= 40 && !is_forwarded() => {
-            let indent = " ".repeat(hanging_indent);
-            let options = textwrap::Options::new(size.ws_col.min(100).into())
-                .subsequent_indent(&indent)
-                .word_splitter(textwrap::WordSplitter::NoHyphenation)
-                .break_words(false);
-            textwrap::fill(line, options) + "\n"
-        }
-        _ => format!("{line}\n"),
-    }
+    wrap_to(width(), line, hanging_indent)
+}
+
+pub fn wrap_to(width: Option<usize>, line: &str, hanging_indent: usize) -> String {
+    let Some(width) = width else {
+        return format!("{line}\n");
+    };
+    let indent = " ".repeat(hanging_indent);
+    let options = textwrap::Options::new(width)
+        .subsequent_indent(&indent)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    textwrap::fill(line, options) + "\n"
 }
 
 pub fn complain(text: &str) {

@@ -3,5 +3,7 @@
 pub mod hang_timer;
 pub mod interrupt;
 mod place;
+mod turn;
 
 pub use place::*;
+pub use turn::*;

@@ -1,11 +1,7 @@
 //! What the environment says about the `mpirun` or `srun` that may have started us.
 
 use std::path::PathBuf;
-use std::time::Duration;
-use std::{env, fs, iter, thread};
-
-/// Longer than a launcher takes to end a job after one rank aborts.
-const GRACE: Duration = Duration::from_secs(3);
+use std::{env, fs, iter};
 
 const OPEN_MPI_LAUNCHERS: [&str; 5] = ["orterun", "orted", "prte", "prterun", "prted"];
 
@@ -16,22 +12,14 @@ pub struct Place {
     pub size: Option<i32>,
 }
 
-impl Place {
-    /// For last words, which the ranks mostly share. Rank 0 goes first, then one rank on each
-    /// host; whoever speaks ends the job, so the others speak only if nobody has.
-    pub fn wait_for_turn(self) {
-        thread::sleep(GRACE * (u32::from(self.rank > 0) + u32::from(local_rank() > 0)));
-    }
-}
-
-/// Waits until every rank has had its turn.
-pub fn let_others_speak() {
-    thread::sleep(GRACE * 3);
-}
-
 /// Whether MPICH's launcher has started us, as its first process.
 pub fn is_first_of_hydra() -> bool {
     env::var_os("MPI_LOCALNRANKS").is_some() && env::var("PMI_RANK").is_ok_and(|rank| rank == "0")
+}
+
+/// Whether Open MPI's own launcher has started us. Unlike `srun`, it ends a job when any rank fails.
+pub fn is_under_mpirun() -> bool {
+    env::var_os("OMPI_COMM_WORLD_RANK").is_some()
 }
 
 pub fn place() -> Option<Place> {

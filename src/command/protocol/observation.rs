@@ -19,6 +19,12 @@ pub struct PluginState {
     pub parameters: Vec<Setting>,
 }
 
+impl PluginState {
+    pub fn loads(&self) -> bool {
+        self.installed.as_ref().is_some_and(Plugin::loads)
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Plugin {
     pub path: String,
@@ -26,4 +32,10 @@ pub struct Plugin {
     pub version: Option<String>,
     /// Why jobs do not load it, if so.
     pub obstacle: Option<String>,
+}
+
+impl Plugin {
+    pub fn loads(&self) -> bool {
+        self.obstacle.is_none()
+    }
 }

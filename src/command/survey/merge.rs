@@ -1,46 +1,66 @@
 //! What the ranks of one job have seen, and the verdict for them all.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use verdict::render::brief;
+use verdict::calls::{Coverage, Exception};
+use verdict::render::RankVerdict;
 use verdict::{Answer, Class, Verdict, decide};
 
-use crate::protocol::Observation;
+use super::plugin;
+use crate::protocol::{Observation, Plugin};
 
 /// The little that is needed from every rank of a large job.
 #[derive(Serialize, Deserialize)]
 pub struct Member {
     pub host: String,
-    /// Members with the same line form a group.
-    pub brief: String,
-    pub operations: BTreeMap<Class, Answer>,
+    /// Members for which this is equal form a group.
+    pub verdict: RankVerdict,
+    coverage: Coverage,
+    codes: Vec<String>,
+    loads_plugin: bool,
 }
 
 impl Member {
-    pub fn support(&self) -> Answer {
-        Class::CORE
-            .iter()
-            .map(|class| self.operations[class])
-            .fold(Answer::Yes, Answer::and)
-    }
-
     /// For a rank on this host.
     pub fn of(observation: &Observation) -> Self {
-        let verdict = decide(&observation.facts);
+        let verdict = judge(observation);
         let host = rustix::system::uname()
             .nodename()
             .to_string_lossy()
             .into_owned();
         Self {
             host,
-            brief: brief(&verdict),
-            operations: verdict.operations,
+            verdict: RankVerdict::of(&verdict),
+            coverage: verdict.coverage,
+            codes: verdict
+                .findings
+                .iter()
+                .map(|finding| finding.code.to_string())
+                .collect(),
+            loads_plugin: observation.plugin.loads(),
         }
     }
+
+    pub fn support(&self) -> Answer {
+        self.verdict.all(&Class::CORE)
+    }
+
+    /// Where this is equal, one rank's observation can stand for the other's.
+    pub fn likeness(&self) -> impl Eq + Hash {
+        (&self.verdict, &self.codes, self.loads_plugin)
+    }
+}
+
+fn judge(observation: &Observation) -> Verdict {
+    let mut verdict = decide(&observation.facts);
+    verdict
+        .findings
+        .extend(plugin::ignored_parameters(&observation.plugin));
+    verdict
 }
 
 pub struct Survey {
@@ -51,26 +71,35 @@ pub struct Survey {
     pub members: Vec<Member>,
     /// From a rank that is worst off.
     pub observation: Observation,
-    /// That rank's, with each class as bad as on any rank, and the findings of the others added.
+    /// That rank's, with each class and kind of memory as bad as on any rank, and the findings of the others added.
     pub verdict: Verdict,
+    /// As seen by a rank whose jobs would not load it, if there is one.
+    pub plugin: Option<Plugin>,
 }
 
 impl Survey {
-    /// `samples` holds an observation from each group of `members`.
+    /// `samples` holds an observation for each [`Member::likeness`].
     pub fn new(
         library: &Path,
         mpirun: Option<&Path>,
         members: Vec<Member>,
         samples: Vec<Observation>,
     ) -> Result<Self> {
+        let states = samples.iter().map(|sample| &sample.plugin);
+        let plugin = states
+            .min_by_key(|state| state.loads())
+            .and_then(|state| state.installed.clone());
         let mut judged: Vec<_> = samples
             .into_iter()
-            .map(|sample| (decide(&sample.facts), sample))
+            .map(|sample| (judge(&sample), sample))
             .collect();
         judged.sort_by_key(|(verdict, _)| (verdict.support(), verdict.problems().next().is_none()));
         let mut judged = judged.into_iter();
         let (mut verdict, observation) = judged.next().context("no rank has reported")?;
         for (other, _) in judged {
+            for (answer, others) in verdict.memory.iter_mut().zip(other.memory) {
+                *answer = answer.and(others);
+            }
             let known: Vec<_> = verdict
                 .findings
                 .iter()
@@ -92,10 +121,9 @@ impl Survey {
             )
         });
         verdict.findings.sort_by_key(|finding| finding.severity);
-        for (&class, &answer) in members.iter().flat_map(|member| &member.operations) {
-            verdict
-                .operations
-                .insert(class, verdict.answer(class).and(answer));
+        for (&class, answer) in &mut verdict.operations {
+            let answers = members.iter().map(|member| member.verdict.answer(class));
+            *answer = answers.fold(*answer, Answer::and);
         }
         Ok(Self {
             library: library.into(),
@@ -103,6 +131,7 @@ impl Survey {
             members,
             observation,
             verdict,
+            plugin,
         })
     }
 
@@ -124,6 +153,34 @@ impl Survey {
     pub fn is_uniform(&self) -> bool {
         self.members
             .windows(2)
-            .all(|pair| pair[0].brief == pair[1].brief)
+            .all(|pair| pair[0].verdict == pair[1].verdict)
+    }
+
+    /// The classes for which not all ranks have the same answer.
+    pub fn disputed_classes(&self) -> impl Iterator<Item = Class> {
+        Class::ALL.into_iter().filter(|&class| {
+            let answer = self.verdict.answer(class);
+            self.members
+                .iter()
+                .any(|member| member.verdict.answer(class) != answer)
+        })
+    }
+
+    /// The exceptions that hold on any rank, those that give wrong data first.
+    pub fn exceptions(&self) -> Vec<&'static Exception> {
+        let mut all = Vec::<&Exception>::new();
+        for exception in self
+            .members
+            .iter()
+            .flat_map(|member| member.coverage.exceptions())
+        {
+            if !all.iter().any(|known| {
+                (known.subject, known.condition) == (exception.subject, exception.condition)
+            }) {
+                all.push(exception);
+            }
+        }
+        all.sort_by_key(|exception| exception.failure);
+        all
     }
 }

@@ -1,6 +1,7 @@
 //! What is known of a job, as plain values: the verdict for all its ranks, or why there is none.
 
 mod merge;
+mod plugin;
 mod unfinished;
 
 pub use merge::*;

@@ -84,7 +84,7 @@ fn an_unknown_code_points_to_the_list() {
 
 #[test]
 fn the_manual_names_every_option_in_the_help() {
-    let manual = std::fs::read_to_string(support::root().join("docs/command.md")).unwrap();
+    let manual = super::manual_of_the_command();
     insta::assert_snapshot!("help", run(&["-h"]).1);
     for subcommand in ["verify", "install"] {
         for option in run(&[subcommand, "-h"])
@@ -94,5 +94,33 @@ fn the_manual_names_every_option_in_the_help() {
         {
             assert!(manual.contains(option.trim_end_matches(',')), "{option}");
         }
+    }
+}
+
+#[test]
+fn a_subcommands_help_has_only_its_own_options_and_wraps() {
+    for (subcommand, expected) in [
+        ("explain", "--help --json"),
+        (
+            "env",
+            "--context --help --mca --prefix --thread-level --timeout",
+        ),
+        (
+            "install",
+            "--destdir --dry-run --help --prefix --timeout --user",
+        ),
+        ("uninstall", "--destdir --dry-run --help --prefix --user"),
+        ("unpack", "--help"),
+    ] {
+        let help = run(&[subcommand, "-h"]).1;
+        let lines = help
+            .lines()
+            .map(|line| line.trim().trim_start_matches("-h, "));
+        let mut options: Vec<_> = lines
+            .filter_map(|line| line.split(' ').next().filter(|word| word.starts_with('-')))
+            .collect();
+        options.sort();
+        assert_eq!(options.join(" "), expected);
+        assert!(help.lines().all(|line| line.len() <= 100), "{help}");
     }
 }

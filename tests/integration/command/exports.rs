@@ -35,6 +35,35 @@ fn a_contrary_setting_is_kept_with_a_warning() {
 }
 
 #[test]
+fn a_second_eval_after_a_fix_replaces_our_values_and_keeps_the_users() {
+    let Some(job) = Job::new(
+        CONDA_4,
+        "+no-plugin PETSC_OPTIONS=-log_view MPI4JAX_USE_CUDA_MPI=0",
+    ) else {
+        return;
+    };
+    let fixed = format!("export OMPI_MCA_opal_cuda_support=1; {SHOW}");
+    let again = job
+        .shell(&format!("eval \"$(ompi-cuda-info env)\"; {fixed}"))
+        .expect_success();
+    assert_eq!(again.stdout, job.shell(&fixed).stdout);
+    for line in ["JULIA_MPI_HAS_CUDA=true", "MPI4JAX_USE_CUDA_MPI=0"] {
+        assert!(again.stdout.contains(line), "{again}");
+    }
+    assert_eq!(again.stderr.matches("keeping your").count(), 1, "{again}");
+}
+
+#[test]
+fn on_an_amd_node_it_exports_nothing() {
+    let Some(job) = Job::new(CONDA_4, "+no-plugin +amd") else {
+        return;
+    };
+    let output = job.command(&["env"]);
+    assert_refused(&output, "judges CUDA only");
+    assert_eq!(output.stdout, "");
+}
+
+#[test]
 fn on_unknown_it_exports_nothing() {
     let Some(job) = Job::new(
         CONDA_5,

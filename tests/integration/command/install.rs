@@ -5,9 +5,13 @@ use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::PathBuf;
 
 use super::{HEALTHY, assert_refused, write_script};
-use support::{CONDA_4, CONDA_5, DEBIAN, Job};
+use support::{Build, CONDA_4, CONDA_5, DEBIAN, Job};
 
-const NAMES: [&str; 2] = ["mca_hook_cuda_aware.so", "mca_reachable_cuda_aware.so"];
+const NAMES: [&str; 3] = [
+    "libompi_cuda_aware_fallback.so",
+    "mca_hook_cuda_aware.so",
+    "mca_reachable_cuda_aware.so",
+];
 
 fn files(job: &Job) -> String {
     job.shell("find . -mindepth 1 | sort").stdout
@@ -40,11 +44,11 @@ fn a_user_install_gives_jobs_their_verdict_and_uninstall_leaves_no_trace() {
         fs::remove_dir_all(job.home().join(".openmpi")).unwrap();
         job.shell("umask 077; ompi-cuda-info install --user")
             .expect_success();
-        for name in NAMES {
+        for (name, links) in NAMES.into_iter().zip([1, 2, 2]) {
             let file = user_folder(&job).join(name).metadata().unwrap();
-            assert_eq!((file.mode() & 0o777, file.nlink()), (0o755, 2));
+            assert_eq!((file.mode() & 0o777, file.nlink()), (0o755, links));
         }
-        assert_eq!(fs::read_dir(user_folder(&job)).unwrap().count(), 2);
+        assert_eq!(fs::read_dir(user_folder(&job)).unwrap().count(), 3);
         assert_eq!(job.probe().variable("p2p"), "yes");
         job.command(&["uninstall", "--user"]).expect_success();
         assert_eq!(files(&job), "");
@@ -112,6 +116,40 @@ fn a_staged_install_uses_the_real_component_folder() {
 }
 
 #[test]
+fn several_prefixes_get_it_all_or_none_and_a_dry_run_changes_nothing() {
+    let (Some(job), Some(other)) = (Job::new(CONDA_4, "+no-plugin"), Build::find(DEBIAN)) else {
+        return;
+    };
+    let run = |words: &str| {
+        let [first, second] = [&job.build, &other].map(|build| build.prefix.display());
+        job.shell(&format!(
+            "ompi-cuda-info --prefix '{first}' {words} --prefix '{second}' --destdir staged"
+        ))
+    };
+    let empty = files(&job);
+    let planned = run("install --dry-run").expect_success().stdout;
+    assert_refused(&run("install --prefix /nonexistent"), "no Open MPI in");
+    assert_eq!(files(&job), empty);
+
+    let folder = other.component_folder();
+    let obstacle = job
+        .home()
+        .join(format!("staged{}/{}", folder.display(), NAMES[2]));
+    fs::create_dir_all(&obstacle).unwrap();
+    let before = files(&job);
+    assert_refused(&run("install"), "cannot replace");
+    assert_eq!(files(&job), before);
+    fs::remove_dir(obstacle).unwrap();
+
+    let installed = run("install").expect_success().stdout;
+    assert_eq!(installed, planned.replace("Would install", "Installed"));
+    run("uninstall --dry-run").expect_success();
+    assert_eq!(files(&job).matches(".so\n").count(), 2 * NAMES.len());
+    run("uninstall").expect_success();
+    assert_eq!(files(&job).matches(".so\n").count(), 0);
+}
+
+#[test]
 fn with_no_option_it_uses_open_mpis_folder_if_it_may_and_else_the_users() {
     let Some(job) = Job::new(CONDA_4, "+no-plugin +two-devices") else {
         return;
@@ -141,7 +179,7 @@ fn a_reinstall_leaves_the_file_of_a_running_job_whole() {
     let Some(job) = Job::new(CONDA_4, "+no-plugin") else {
         return;
     };
-    let installed = user_folder(&job).join(NAMES[0]);
+    let installed = user_folder(&job).join(NAMES[1]);
     fs::write(&installed, "the old plugin").unwrap();
     let mapped = fs::File::open(&installed).unwrap();
     job.command(&["install", "--user"]).expect_success();
@@ -154,8 +192,8 @@ fn a_failure_half_way_leaves_things_as_they_were() {
     let Some(job) = Job::new(CONDA_4, "+no-plugin") else {
         return;
     };
-    fs::write(user_folder(&job).join(NAMES[0]), "the old plugin").unwrap();
-    fs::create_dir(user_folder(&job).join(NAMES[1])).unwrap();
+    fs::write(user_folder(&job).join(NAMES[1]), "the old plugin").unwrap();
+    fs::create_dir(user_folder(&job).join(NAMES[2])).unwrap();
     let before = files(&job);
     for (verb, cause) in [
         ("install", "cannot replace mca_reachable"),
@@ -164,7 +202,7 @@ fn a_failure_half_way_leaves_things_as_they_were() {
         assert_refused(&job.command(&[verb, "--user"]), cause);
         assert_eq!(files(&job), before);
         assert_eq!(
-            fs::read(user_folder(&job).join(NAMES[0])).unwrap(),
+            fs::read(user_folder(&job).join(NAMES[1])).unwrap(),
             b"the old plugin"
         );
     }

@@ -129,6 +129,59 @@ fn a_hang_in_mpi_init_and_a_missing_library_are_each_named_once() {
 }
 
 #[test]
+fn a_job_whose_rank_0_is_another_program_gets_exactly_one_json_object() {
+    let Some(job) = Job::new(CONDA_4, HEALTHY) else {
+        return;
+    };
+    let output = job.shell(&format!(
+        "{MPIRUN} -n 1 sleep 100 : -n 3 ompi-cuda-info --json --timeout 2"
+    ));
+    let error = &output.json()["error"];
+    assert!(
+        error.as_str().unwrap().contains("MPI_Init hung"),
+        "{output}"
+    );
+    assert_eq!(
+        (
+            output.status,
+            output.stderr.matches("MPI_Init hung").count()
+        ),
+        (2, 1),
+        "{output}"
+    );
+}
+
+#[test]
+fn a_job_that_starts_late_is_not_ended_once_mpi_init_has_returned() {
+    let Some(job) = Job::new(CONDA_4, "+no-plugin") else {
+        return;
+    };
+    // Rank 1's time runs out while it waits for rank 0. A full pipe then holds up the report until
+    // rank 1's turn to complain has passed.
+    let late = "sleep 0.7; { yes '' | head -c 65536; ompi-cuda-info; } | { sleep 4; grep .; }";
+    let output = job.shell(&format!(
+        "{MPIRUN} -n 1 bash -c \"{late}\" : -n 1 ompi-cuda-info --timeout 0.1"
+    ));
+    assert!(
+        output.stdout.starts_with("NO  ") && !output.stderr.contains("hung"),
+        "{output}"
+    );
+}
+
+#[test]
+fn a_rank_that_differs_only_in_rma_stands_out_with_its_cause() {
+    let Some(job) = Job::new(CONDA_4, HEALTHY) else {
+        return;
+    };
+    let output = job.shell(&format!(
+        "{MPIRUN} -n 2 ompi-cuda-info : -n 1 ompi-cuda-info --thread-level multiple"
+    ));
+    for text in ["rma=no\n    1 rank: 2\n", "[rma-unsupported]"] {
+        assert!(output.stdout.contains(text), "{output}");
+    }
+}
+
+#[test]
 fn where_one_rank_makes_mpi_init_hang_it_is_the_one_to_speak() {
     let Some(job) = Job::new(support::CONDA_5, HEALTHY) else {
         return;

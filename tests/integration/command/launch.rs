@@ -83,16 +83,46 @@ fn a_wrapper_script_for_mpirun_works_with_the_library_on_the_library_path() {
         &job.home().join("site/bin/mpirun"),
         &format!("exec '{}' \"$@\"", mpirun.display()),
     );
-    assert_refused(
-        &job.command(&["--prefix", "site"]),
-        "no libmpi.so.40 beside it",
-    );
+    assert_refused(&job.command(&["--prefix", "site"]), "no libmpi beside it");
     let libraries = job.build.prefix.join("lib");
     job.shell(&format!(
         "LD_LIBRARY_PATH=$LD_LIBRARY_PATH:'{}' ompi-cuda-info --prefix site",
         libraries.display()
     ))
     .expect_success();
+}
+
+#[test]
+fn a_wrapper_script_for_mpirun_works_with_a_wrapped_ompi_info_or_mpicc() {
+    let Some(job) = Job::new(CONDA_4, HEALTHY) else {
+        return;
+    };
+    for neighbour in ["ompi_info", "mpicc"] {
+        for name in ["mpirun", neighbour] {
+            let script = format!("exec '{}' \"$@\"", job.build.program(name).display());
+            write_script(&job.home().join(neighbour).join("bin").join(name), &script);
+        }
+        job.command(&["--prefix", neighbour]).expect_success();
+    }
+}
+
+#[test]
+fn the_library_may_have_another_number() {
+    let Some(job) = Job::new(CONDA_4, HEALTHY) else {
+        return;
+    };
+    let script = format!("exec '{}' \"$@\"", job.build.program("mpirun").display());
+    write_script(&job.home().join("next/bin/mpirun"), &script);
+    fs::create_dir(job.home().join("next/lib")).unwrap();
+    let library = job.home().join("next/lib/libmpi.so.80");
+    let real = job.build.library("libmpi.so.40");
+    symlink(&real, &library).unwrap();
+    let folder = real.parent().unwrap().display();
+    let script = format!(
+        "LD_LIBRARY_PATH=$LD_LIBRARY_PATH:'{folder}' ompi-cuda-info --json --prefix ~/next"
+    );
+    let report = job.shell(&script).expect_success().json();
+    assert_eq!(report["open_mpi"]["library"], library.to_str().unwrap());
 }
 
 #[test]
@@ -290,6 +320,12 @@ fn bad_usage_exits_with_2_and_names_the_good_values() {
             "not the name of an MCA parameter",
         ),
         (&["--timeout", "0"], "seconds"),
+        (&["--require", "p2p,windows"], "rma, accumulate"),
+        (&["--format", "xml"], "prometheus"),
+        (&["--format", "line", "verify"], "does not take --format"),
+        (&["env", "--json"], "env does not take --json"),
+        (&["--json", "install"], "install does not take --json"),
+        (&["--prefix", "a", "env", "--prefix", "b"], "more than one"),
         (&["verify", "--ranks", "1"], "2..=256"),
         (
             &["install", "--user", "--prefix", "/"],

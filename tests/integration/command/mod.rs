@@ -7,6 +7,7 @@ mod joined;
 mod launch;
 mod manual;
 mod report;
+mod sites;
 mod verify;
 
 use std::fs;
@@ -41,6 +42,11 @@ fn write_script(path: &Path, body: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, format!("#!/bin/sh\n{body}\n")).unwrap();
     fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+fn manual_of_the_command() -> String {
+    let page = |name| fs::read_to_string(support::root().join("docs").join(name)).unwrap();
+    page("command.md") + &page("verify.md")
 }
 
 /// The command could not tell, and said why in a few lines that contain `cause`.

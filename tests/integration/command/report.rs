@@ -43,8 +43,31 @@ fn the_report_gives_verdict_cause_and_fix_on_one_screen() {
             (status, ""),
             "{output}"
         );
-        assert!(output.stdout.lines().count() <= 30, "{output}");
         insta::assert_snapshot!(name, portable(&job, &output));
+    }
+}
+
+#[test]
+fn the_report_fits_80_by_24_however_much_is_wrong() {
+    for (build, settings) in [
+        (CONDA_5, "opal_cuda_support=1"),
+        (CONDA_4, "opal_cuda_support=1 btl=self,tcp"),
+        (
+            CONDA_4,
+            "+ucx UCX_TLS=sm,self,tcp coll=^cuda CUDA_VISIBLE_DEVICES= mpi_display_cuda_support=1",
+        ),
+    ] {
+        let Some(job) = Job::new(build, &format!("+no-plugin NO_COLOR=1 {settings}")) else {
+            return;
+        };
+        let line = "stty columns 80 rows 24; ompi-cuda-info";
+        let output = job.run("script", &["-qec", line, "/dev/null"]);
+        let rows = |line: &str| line.len().div_ceil(80).max(1);
+        assert!(output.stdout.contains(" Open MPI "), "{output}");
+        assert!(
+            output.stdout.lines().map(rows).sum::<usize>() < 24,
+            "{output}"
+        );
     }
 }
 
@@ -66,7 +89,7 @@ fn the_json_has_the_documented_keys_whether_or_not_a_job_ran() {
     };
     let output = job.command(&["--json"]);
     insta::assert_snapshot!("json", portable(&job, &output));
-    let manual = std::fs::read_to_string(support::root().join("docs/command.md")).unwrap();
+    let manual = super::manual_of_the_command();
     for subcommand in [&[][..], &["verify"]] {
         let keys = |options: &[&str]| {
             let report = job.command(&[subcommand, options].concat()).json();

@@ -1,0 +1,25 @@
+//! Warns of parameters that Open MPI ignores without the plugin.
+
+use verdict::{Code, Finding};
+
+use crate::protocol::PluginState;
+
+pub fn ignored_parameters(state: &PluginState) -> Option<Finding> {
+    let first = state.parameters.first().filter(|_| !state.loads())?;
+    let settings: Vec<_> = state.parameters.iter().map(ToString::to_string).collect();
+    let obstacle = state
+        .installed
+        .as_ref()
+        .and_then(|plugin| plugin.obstacle.as_ref());
+    let why = match obstacle {
+        Some(obstacle) => format!("jobs do not load the plugin: {obstacle}"),
+        None => "the plugin is not installed".into(),
+    };
+    let message = format!("Open MPI ignores {}, since {why}", settings.join(" and "));
+    let mut finding = Finding::new(Code::PluginNotLoaded, message);
+    finding.source = Some(first.source.to_string());
+    if obstacle.is_some() {
+        finding.fix.text = "Change that, so that jobs load the plugin.".into();
+    }
+    Some(finding)
+}
