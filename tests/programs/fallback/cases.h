@@ -87,6 +87,9 @@ struct allocation {
 void start_gpus(int count, bool primary, bool current);
 void *current_context(void);
 
+/* Does what cudaDeviceReset does, on each GPU. That ends all streams and pinned memory too. */
+void reset_gpus(void);
+
 /* Device allocations take the GPUs in turn. */
 struct allocation allocate(enum memory memory, size_t size);
 void release(struct allocation allocation);

@@ -7,7 +7,7 @@
  *   --list                prints the names
  *   --memory KIND         plain (default), pool, vmm, managed, pinned or host
  *   --context WHEN        before (default) or after MPI_Init; `created` makes it with cuCtxCreate,
- *                         and `none` leaves no context current
+ *                         `none` leaves no context current, and `reset` resets the GPU after each case
  *   --gpus N              spreads each rank's buffers over N GPUs
  *   --start HOW           init (default), multiple, session, or spawn, which adds one rank
  *   --counts A,B,...      elements in a message; 0,3,1500 by default
@@ -213,7 +213,7 @@ static void read_options(int argc, char **argv)
         switch (option) {
         case 'l': list = true; break;
         case 'm': memory = ONE_OF(optarg, "host", "pinned", "plain", "pool", "vmm", "managed"); break;
-        case 'x': ONE_OF(context = optarg, "before", "after", "created", "none"); break;
+        case 'x': ONE_OF(context = optarg, "before", "after", "created", "none", "reset"); break;
         case 't': ONE_OF(start = optarg, "init", "multiple", "session", "spawn"); break;
         case 'c': count_count = sscanf(optarg, "%d,%d,%d,%d", counts, counts + 1, counts + 2, counts + 3); break;
         case 'g': gpus = atoi(optarg); break;
@@ -290,6 +290,13 @@ static void finish_mpi(void)
     MPI_Finalize();
 }
 
+static void start_cuda(void)
+{
+    if (memory != HOST) {
+        start_gpus(gpus, strcmp(context, "created") != 0, strcmp(context, "none") != 0);
+    }
+}
+
 static void meet_the_others(void)
 {
     MPI_Comm_rank(world, &rank);
@@ -321,9 +328,7 @@ int main(int argc, char **argv)
     if (late) {
         start_mpi(argv);
     }
-    if (memory != HOST) {
-        start_gpus(gpus, strcmp(context, "created") != 0, strcmp(context, "none") != 0);
-    }
+    start_cuda();
     if (!late) {
         start_mpi(argv);
     }
@@ -336,9 +341,17 @@ int main(int argc, char **argv)
     }
 
     int passed = 0, failed = 0;
+    bool resets = strcmp(context, "reset") == 0;
     for (int i = 0; i < case_count; i++) {
-        if (is_selected(&cases[i], argv + optind)) {
-            *(run_case(&cases[i]) ? &passed : &failed) += 1;
+        if (!is_selected(&cases[i], argv + optind)) {
+            continue;
+        }
+        if (resets && passed + failed > 0) {
+            start_cuda();
+        }
+        *(run_case(&cases[i]) ? &passed : &failed) += 1;
+        if (resets) {
+            reset_gpus();
         }
     }
     strcpy(running, "the shutdown");

@@ -29,6 +29,13 @@ void start_gpus(int count, bool primary, bool current)
     }
 }
 
+void reset_gpus(void)
+{
+    for (int gpu = 0; gpu < gpu_count; gpu++) {
+        CU(cuDevicePrimaryCtxReset_v2(gpu));
+    }
+}
+
 void *current_context(void)
 {
     void *context = NULL;

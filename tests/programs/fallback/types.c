@@ -162,3 +162,20 @@ CASE(span, halo_faces, FORMS)
         move_around(box, committed(faces[0]), box, committed(faces[1]));
     }
 }
+
+/* More bytes than an int can count, which takes about 6 GiB of memory on one rank. */
+CASE(staged, over_2_gib, NO_CONTROL | ON_REQUEST)
+{
+    enum { COUNT = (1 << 28) + 1024, END = 256 };
+    const size_t size = COUNT * sizeof(double);
+    char *both = new_sparse_buffer(IN_OUT, size), *host = new_sparse_buffer(ALWAYS_HOST, size), end[END];
+    watch(both + size - END, END);
+    read_buffer(end, both + size - END, END);
+    MPI_Sendrecv(both, COUNT, MPI_DOUBLE, rank, TAG, host, COUNT, MPI_DOUBLE, rank, TAG, world, MPI_STATUS_IGNORE);
+    EXPECT(memcmp(end, host + size - END, END) == 0);
+
+    refill();
+    MPI_Allgather(host, COUNT, MPI_DOUBLE, both, COUNT, MPI_DOUBLE, MPI_COMM_SELF);
+    read_buffer(end, both + size - END, END);
+    EXPECT(memcmp(end, host + size - END, END) == 0);
+}
