@@ -34,6 +34,9 @@ pub enum Outcome {
     Offered(i32),
 }
 
+/// Where UCX did not start, the key among the settings of a line of `ucx.conf` that may be why.
+pub const DOUBTFUL_UCX_LINE: &str = "ucx.conf";
+
 /// The UCX libraries in this process.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ucx {

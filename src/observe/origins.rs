@@ -1,7 +1,7 @@
 //! Traces settings to the line that holds them, where Open MPI reports another place or name.
 
-use crate::config_files;
-use facts::{Facts, Quirk, Setting, Source};
+use crate::{config_files, ucx_settings};
+use facts::{DOUBTFUL_UCX_LINE, Facts, Outcome, Quirk, Setting, Source};
 use ompi::vars;
 use std::path::Path;
 
@@ -15,6 +15,12 @@ pub fn trace(facts: &mut Facts) {
         facts
             .settings
             .extend(synonym.map(|setting| (SYNONYM.into(), setting)));
+    }
+    let ucx = facts.candidate("ucx");
+    if ucx.is_some_and(|pml| pml.outcome == Outcome::OpenFailed)
+        && let Some(line) = ucx_settings::doubtful_line()
+    {
+        facts.settings.insert(DOUBTFUL_UCX_LINE.into(), line);
     }
     if facts.has(Quirk::MpirunExportsUserFile) {
         from_user_file(facts);

@@ -101,6 +101,15 @@ pub fn of_ucx(ucp: &Library, version: Version, settings: &mut BTreeMap<String, S
     }
 }
 
+/// The first line of a `ucx.conf` with quotes or a `#` comment, which UCX takes for part of the value.
+pub fn doubtful_line() -> Option<Setting> {
+    let is_doubtful = |line: &Setting| line.value.contains(['#', '"', '\'']);
+    files().iter().find_map(|path| {
+        let lines = config_files::of_ucx(path, &|name| name.contains("UCX_"));
+        lines.into_iter().find(is_doubtful)
+    })
+}
+
 /// Whether a value as it was written is the one that UCX prints, in its own spelling and order.
 fn agree(written: &str, printed: &str) -> bool {
     let covers = |list: &str, other: &str| {

@@ -34,7 +34,13 @@ fn ucx_conf_counts_as_ucx_reads_it() {
         return;
     };
     let copy = json!({"UCX_MEMTYPE_COPY_ENABLE": "y"});
-    let cases: [(&[u8], _, _, _); 6] = [
+    let cases: [(&[u8], _, _, _); 7] = [
+        (
+            b"\nUCX_PROTO_ENABLE=y # faster\n",
+            Code::UcxInitFailed,
+            2,
+            json!({}),
+        ),
         (
             b"\xef\xbb\xbfUCX_MEMTYPE_COPY_ENABLE=n ; comment\r\n# caf\xe9\r\n",
             Code::UcxMemtypeCopyOff,

@@ -2,7 +2,7 @@
 
 use super::ucx;
 use crate::{Answer, Class, Code, Finding, PmlResult, Severity};
-use facts::{Candidate, Facts, Outcome, UcxMatch};
+use facts::{Candidate, DOUBTFUL_UCX_LINE, Facts, Outcome, UcxMatch};
 use strum::IntoEnumIterator;
 
 pub(super) fn judge(facts: &Facts, findings: &mut Vec<Finding>) -> Vec<PmlResult> {
@@ -88,7 +88,11 @@ fn init_failed(facts: &Facts, name: &str) -> Finding {
         Finding::new(Code::UcxInitFailed, message),
         facts.setting("UCX_TLS"),
     );
+    let line = facts.setting(DOUBTFUL_UCX_LINE);
     match list.tidied() == list {
+        true if line.is_set() => finding.because(&line).advise(format!(
+            "Correct {line}: in ucx.conf, quotes are part of the value, and a comment after it starts with a semicolon."
+        )),
         true => finding,
         false => finding
             .because_of_list(&list)
