@@ -2,6 +2,7 @@
 
 mod coll;
 mod components;
+mod cuda_context;
 mod cuda_support;
 mod decide;
 mod forwarding;

@@ -1,7 +1,7 @@
 //! Does the winning PML move a contiguous device buffer, and by which path?
 
 use super::components::{self, Reach};
-use super::{ofi, speed, ucx};
+use super::{cuda_context, ofi, ucx};
 use crate::{Answer, Class, Code, Finding, Severity};
 use facts::{Btl, Facts, Mtl, Quirk};
 use strum::IntoEnumIterator;
@@ -91,7 +91,7 @@ fn ob1<'a>(
     if facts.job.shares_host()
         && local.is_empty()
         && list.list().admits("smcuda")
-        && let Some(mut finding) = speed::without_context(
+        && let Some(mut finding) = cuda_context::without_context(
             facts,
             &format!("{list} leaves no other path between these ranks"),
         )

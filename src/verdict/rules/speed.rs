@@ -1,9 +1,10 @@
 //! Sends work, but do they go through host memory?
 
+use super::cuda_context::without_context;
 use super::p2p::carriers;
 use super::{components, ofi, ucx};
-use crate::{Answer, Code, Finding};
-use facts::{Candidate, Facts, Quirk};
+use crate::{Code, Finding};
+use facts::Facts;
 
 pub(super) fn judge(facts: &Facts, findings: &mut Vec<Finding>) {
     if facts.won("ob1") {
@@ -98,23 +99,6 @@ fn obstacles_to_smcuda(facts: &Facts, findings: &mut Vec<Finding>) -> bool {
         );
     }
     findings.len() > before
-}
-
-pub(super) fn without_context(facts: &Facts, consequence: &str) -> Option<Finding> {
-    if !facts.has(Quirk::SmcudaNeedsContextAtInit) || facts.gpu.context_at_init {
-        return None;
-    }
-    let message = format!(
-        "no CUDA context was current in MPI_Init, so btl/smcuda cannot run and {consequence}"
-    );
-    let finding = Finding::new(Code::NoContextAtInit, message);
-    let ucx_is_ready = facts.candidate("ucx").and_then(Candidate::bid).is_some()
-        && ucx::sees_cuda(facts) == Answer::Yes
-        && facts.ucx_context().is_some_and(|ucx| ucx.has("cuda_ipc"));
-    Some(match ucx_is_ready {
-        true => finding.set(&facts.setting("pml"), "ucx"),
-        false => finding.advise("Call cudaSetDevice and cudaFree(0) before MPI_Init."),
-    })
 }
 
 fn between_hosts(facts: &Facts) -> Option<Finding> {
