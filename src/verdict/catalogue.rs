@@ -193,7 +193,7 @@ catalogue! {
     "Let btl/smcuda run.";
 
     SmcudaIncomplete, Error, Configuration, SENDS, "btl/smcuda lacks a component that it needs",
-    "btl/smcuda moves large messages by CUDA IPC, through the rcache components gpusm and rgpusm. It starts even when one of them is excluded or does not load. Without rgpusm it crashes at the first such message; without gpusm it reaches no other rank.",
+    "btl/smcuda moves device buffers by CUDA IPC, through the rcache components gpusm and rgpusm. It starts even when one of them is excluded or does not load. Without rgpusm it crashes on device buffers; without gpusm it reaches no other rank.",
     "Let rcache/gpusm and rcache/rgpusm run, or switch CUDA IPC off.";
 
     CudaIpcUnavailable, Error, Configuration, SENDS, "CUDA IPC does not work between the ranks of a host",
@@ -213,7 +213,7 @@ catalogue! {
     "Let UCX load its cuda modules.";
 
     UcxTlsExcludesCuda, Error, Configuration, SENDS, "UCX_TLS leaves out cuda_copy",
-    "UCX recognises device memory only through the cuda_copy transport; cuda_ipc or gdr_copy alone is not enough. Lists such as rc,sm,self, copied from CPU jobs, leave it out.",
+    "UCX recognises device memory only through the cuda_copy transport; cuda_ipc or gdr_copy alone is not enough. Lists such as rc,sm,self, copied from CPU jobs, leave it out. UCX_ACC_DEVICES has the same effect when it leaves out the device cuda.",
     "Let UCX use its CUDA transports.";
 
     UcxNoCudaDevice, Error, Build, SENDS, "UCX found no CUDA device",
@@ -229,7 +229,7 @@ catalogue! {
     "Use Open MPI 5 built with CUDA; pml/ob1 of a CUDA build works too, but not over EFA.";
 
     OfiBuiltWithoutCuda, Error, Build, SENDS, "libfabric offers FI_HMEM but has no CUDA support",
-    "Some providers, among them shm, verbs, cxi and lnx, offer FI_HMEM even when libfabric was built without CUDA. Open MPI then stops copying device data through the host, and hands over pointers that libfabric cannot read.",
+    "Some providers, among them shm, verbs, cxi and lnx, offer FI_HMEM even when libfabric was built without CUDA. Open MPI then stops copying device data through the host, and hands over pointers that libfabric cannot read. The same happens when FI_HMEM leaves out cuda, or libfabric cannot load libcudart.so.",
     "Make Open MPI copy through the host, or use a libfabric built with CUDA.";
 
     Psm2CudaOff, Error, Configuration, SENDS, "PSM2's CUDA support is off",
@@ -285,7 +285,7 @@ catalogue! {
     "Switch the cache off.";
 
     UcxMemtypeCopyOff, Warning, Configuration, SENDS, "UCX may not copy device data",
-    "With UCX_MEMTYPE_COPY_ENABLE=n, UCX uses only protocols that reach device memory directly. Where the network has none for a message, the send fails.",
+    "With UCX_MEMTYPE_COPY_ENABLE=n, UCX uses only protocols that reach device memory directly. Where the network has none for a message, the send fails. A UCX_PROTOS that leaves out the copying protocols can do the same.",
     "Let UCX copy.";
 
     CollOffloaded, Warning, Configuration, &[Coll, Reduce, Ireduce], "an external library runs the collectives",
