@@ -32,6 +32,9 @@ pub struct Facts {
     /// The single-copy mechanism of btl/sm, such as `cma` or `xpmem` (5 and later). Not read where
     /// btl/smcuda outranks it.
     pub smsc: Option<String>,
+    /// Whether exclusive-process mode has kept the command's ranks from all making a context before
+    /// `MPI_Init`, so that none has. No device data then moves between ranks that share a GPU.
+    pub gpus_too_few: bool,
     /// Present when pml/cm won.
     pub mtl: Option<Mtl>,
     /// Present when mtl/ofi or btl/ofi hands device pointers to libfabric.

@@ -36,4 +36,4 @@ pub use paths::{command, root};
 pub use probe::Probe;
 pub use settings::Settings;
 pub use skip::{say, skip};
-pub use transfers::Transfers;
+pub use transfers::{Measured, Transfers};

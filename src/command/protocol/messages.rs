@@ -60,7 +60,7 @@ pub enum Event {
     /// Only this many ranks have a GPU, which is in exclusive-process mode. The others use host memory.
     FewGpus(usize),
     Trying(Step),
-    /// The rank's current check has given wrong data.
+    /// The rank's current check has failed, in a way that lets the job go on.
     Failed(String),
     /// It has failed with an error, after which the rank cannot go on.
     Errored(String),

@@ -79,20 +79,23 @@ impl Rank {
             }
         });
         let device = (application.context == ContextTime::Before).then(Device::choose);
+        let gpus_too_few =
+            matches!(&device, Some(Ok(device)) if is_oversubscribed(device, launcher));
         let gpu = match device {
             // Open MPI 5 hangs in MPI_Init if only some ranks of a host have a context, since only
             // those start btl/smcuda (btl_smcuda_component.c, 5.0.10). So none makes one yet.
-            Some(Ok(device)) if is_oversubscribed(&device, launcher) => OnceCell::new(),
+            _ if gpus_too_few => OnceCell::new(),
             Some(device) => OnceCell::from(device.and_then(|device| device.open())),
             None => OnceCell::new(),
         };
         let mpi = mpi.init(application.thread_level)?;
-        let observation = Observation {
+        let mut observation = Observation {
             // SAFETY: `MPI_Init` has just returned.
             facts: unsafe { observe::gather_after_init() },
             claim: mpi.claims_cuda_support(),
             plugin: plugin_state(application),
         };
+        observation.facts.gpus_too_few = gpus_too_few;
         Ok(Self {
             mpi,
             observation,

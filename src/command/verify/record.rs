@@ -25,7 +25,7 @@ pub struct Record {
     relaunches: bool,
     /// Where each rank of the current job is.
     steps: HashMap<usize, Step>,
-    /// The first check of the current job that has given wrong data, and so may have overrun the heap.
+    /// The first check of the current job whose call has gone wrong, and so may have overrun the heap.
     corrupter: Option<usize>,
 }
 

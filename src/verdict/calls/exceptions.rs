@@ -56,6 +56,10 @@ impl Exception {
 const SENDS_AND_RECEIVES: Calls = Calls::of_class(Class::P2p).except(Calls::of(&[BufferAttach]));
 const COLLECTIVES: Calls = Calls::of_class(Class::Coll);
 const REDUCTIONS: Calls = Calls::of_class(Class::Reduce);
+const REDUCE_SCATTER: Calls = Calls::of(&[ReduceScatter]).only(Form::Blocking);
+const SCATTERED_REDUCTIONS: Calls =
+    Calls::of(&[ReduceScatter, ReduceScatterBlock]).only(Form::Blocking);
+const FILE_ACCESS: Calls = Calls::of_class(Class::Io);
 const PUT_AND_GET: Calls = Calls::of(&[Put, Get]);
 
 /// The collectives in which a rank may send its own block to itself through the PML.
@@ -101,13 +105,36 @@ pub const EXCEPTIONS: &[Exception] = &[
     // (coll_cuda_allreduce.c and its neighbours, 4.1.6 and 5.0.10; the same in 6.0).
     Exception {
         code: Code::GapReduceLowerBound,
-        calls: REDUCTIONS,
-        subject: "any reduction",
+        calls: REDUCTIONS.except(REDUCE_SCATTER),
+        subject: "reductions",
         condition: "with a datatype whose lower bound is not zero",
         failure: Failure::WrongData,
         certain: true,
         arguments: |_, with| with.layout.offset && !with.layout.absolute,
         holds: |_| true,
+    },
+    // Only coll/accelerator stages this one (coll_accelerator_reduce_scatter.c, 6.0).
+    Exception {
+        code: Code::GapReduceLowerBound,
+        calls: REDUCE_SCATTER,
+        subject: "MPI_Reduce_scatter",
+        condition: "with such a datatype",
+        failure: Failure::WrongData,
+        certain: true,
+        arguments: |_, with| with.layout.offset && !with.layout.absolute,
+        holds: |job| job.facts.has(Quirk::CollAccelerator),
+    },
+    // io/ompio stages by the buffer argument alone (common_ompio_buffer.c, 4.1.6 and 5.0.10). The
+    // read or write then fails with EFAULT, which the blocking calls of 4.1 do not pass on.
+    Exception {
+        code: Code::GapBottom,
+        calls: FILE_ACCESS.only(Form::Blocking),
+        subject: "blocking MPI-IO",
+        condition: "with MPI_BOTTOM",
+        failure: Failure::WrongData,
+        certain: true,
+        arguments: |_, with| with.layout.absolute,
+        holds: |job| !job.facts.has(Quirk::AcceleratorFramework),
     },
     // ompi_mtl_ofi_mrecv_callback does not unpack the bounce buffer (mtl_ofi.h, 5.0.10 and 6.0).
     Exception {
@@ -129,9 +156,10 @@ pub const EXCEPTIONS: &[Exception] = &[
         code: Code::GapBottom,
         calls: SENDS_AND_RECEIVES
             .and(COLLECTIVES)
-            .and(REDUCTIONS)
+            .and(REDUCTIONS.except(SCATTERED_REDUCTIONS))
+            .and(FILE_ACCESS)
             .and(Calls::of(&[Pack, Unpack])),
-        subject: "any call",
+        subject: "nearly any call",
         condition: "with MPI_BOTTOM",
         failure: Failure::Crash,
         certain: true,
@@ -205,6 +233,22 @@ pub const EXCEPTIONS: &[Exception] = &[
         },
         holds: |job| job.facts.won("ob1") && job.facts.has(Quirk::AcceleratorFramework),
     },
+    // That get is a memcpy between ranks too where btl/sm has smsc/xpmem (btl_sm_get.c and
+    // smsc_xpmem_module.c, 5.0.10).
+    Exception {
+        code: Code::GapHostToOwnDevice,
+        calls: SENDS_AND_RECEIVES.and(COLLECTIVES),
+        subject: "sends and collectives",
+        condition: "from host memory to another rank's device memory over XPMEM",
+        failure: Failure::Crash,
+        certain: false,
+        arguments: |call, with| match (call.operation, with.peer) {
+            (_, Peer::Own) => false,
+            (SendrecvReplace | Bsend, _) => with.target == Place::Device,
+            _ => with.is_host_to_device(),
+        },
+        holds: |job| job.facts.won("ob1") && job.facts.smsc.as_deref() == Some("xpmem"),
+    },
     // Both first pack the message into host memory (pml_ucx.c and sendrecv_replace.c, 5.0.10).
     Exception {
         code: Code::GapBsend,
@@ -240,7 +284,7 @@ pub const EXCEPTIONS: &[Exception] = &[
     // (coll_base_reduce_scatter.c, 4.1.6 and 5.0.10).
     Exception {
         code: Code::GapReduceScatter,
-        calls: Calls::of(&[ReduceScatter]).only(Form::Blocking),
+        calls: REDUCE_SCATTER,
         subject: "MPI_Reduce_scatter",
         condition: "",
         failure: Failure::Crash,
@@ -279,10 +323,11 @@ pub const EXCEPTIONS: &[Exception] = &[
         },
         holds: |job| !job.one_osc_for_all_windows,
     },
+    // Some of their algorithms and components first copy the data to the host in a way that works.
     Exception {
         code: Code::GapBottom,
-        calls: PUT_AND_GET,
-        subject: "MPI_Put and MPI_Get",
+        calls: PUT_AND_GET.and(SCATTERED_REDUCTIONS),
+        subject: "MPI_Put, MPI_Get and MPI_Reduce_scatter(_block)",
         condition: "with MPI_BOTTOM",
         failure: Failure::Crash,
         certain: false,

@@ -28,6 +28,7 @@ pub const BY_SETTINGS: &[Code] = &[
     Code::CollOffloaded,
     Code::StagedThroughHost,
     Code::RmaUnsupported,
+    Code::RmaUndetermined,
     Code::SmcudaIncomplete,
     Code::OfiBuiltWithoutCuda,
     Code::UccWithoutCuda,
@@ -42,7 +43,7 @@ pub fn try_out(mut job: Job, before: &Transfers) -> Vec<Code> {
     let codes: Vec<Code> = fixable.iter().map(|finding| finding.code).collect();
 
     let mut promised = Class::CORE.to_vec();
-    if codes.contains(&Code::RmaUnsupported) {
+    if codes.contains(&Code::RmaUnsupported) || codes.contains(&Code::RmaUndetermined) {
         promised.push(Class::Rma);
     }
     // In an aborted job, what made pml/ucx lose is an error that another PML gets around.

@@ -11,8 +11,7 @@ use std::{env, thread};
 use strum::IntoEnumIterator;
 use verdict::{Answer, Class, Code};
 
-use support::Transfers;
-use support::{Job, Probe, say};
+use support::{Cluster, Job, Probe, Transfers, command, say};
 use table::Row;
 
 /// A job spends most of its start-up waiting, in UCX and in `mpirun`.
@@ -98,7 +97,7 @@ fn check_all(rows: Vec<Row>) -> Option<BTreeSet<Code>> {
 /// Returns the findings whose fixes were tried, or `None` if the row was skipped.
 fn check(row: &Row) -> Option<Vec<Code>> {
     let job = Job::new(&row.build, &row.settings)?;
-    let (probe, transfers) = (job.probe(), Transfers::run(&job, row.cells.is_none()));
+    let (probe, transfers) = measure(row, &job)?;
     let Some(cells) = &row.cells else {
         assert!(
             probe.output.status != 0,
@@ -111,16 +110,15 @@ fn check(row: &Row) -> Option<Vec<Code>> {
     assert_self_consistent(&probe);
 
     let mut summary = String::new();
-    let mut faults = Vec::new();
+    let mut faults = transfers.unforeseen();
     for (class, cell) in cells {
-        let (works, said) = (transfers.work(*class), said(&probe, *class));
-        summary += &format!(" {class}={said}/{}", if works { "works" } else { "fails" });
+        let (measured, said) = (transfers.of(*class), said(&probe, *class));
+        summary += &format!(" {class}={said}/{measured:?}");
         faults.extend(
-            cell.fault(works, said)
+            cell.fault(measured, said)
                 .map(|fault| format!("{class}: {fault}")),
         );
-        // The command initialises CUDA, so it has no excuse in any row.
-        if transfers.operations[class] == Answer::from(!works) {
+        if cell.refutes(measured, transfers.operations[class]) {
             faults.push(format!("{class}: the command predicts the opposite"));
         }
     }
@@ -131,7 +129,29 @@ fn check(row: &Row) -> Option<Vec<Code>> {
         faults.join(", "),
         probe.output
     );
-    Some(fixes::try_out(job, &transfers))
+    Some(match row.hosts {
+        1 => fixes::try_out(job, &transfers),
+        _ => Vec::new(),
+    })
+}
+
+fn measure(row: &Row, job: &Job) -> Option<(Probe, Transfers)> {
+    let options: Vec<&str> = row.options.iter().map(String::as_str).collect();
+    let aborts = row.cells.is_none();
+    if row.hosts == 1 {
+        return Some((job.probe(), Transfers::run(job, &options, aborts)));
+    }
+    let cluster = Cluster::new(&row.build, &row.settings, &vec![""; row.hosts])?;
+    let (probe, application) = (
+        job.compile("tests/programs/probe.c", &[]),
+        job.application_options(),
+    );
+    let output = cluster.launch(probe, &application);
+    let verified = cluster.launch(
+        command(),
+        &[&Transfers::COMMAND, &options[..], &application].concat(),
+    );
+    Some((Probe { output }, Transfers::read(&verified, aborts)))
 }
 
 fn said(probe: &Probe, class: Class) -> Answer {

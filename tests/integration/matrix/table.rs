@@ -6,11 +6,15 @@ use std::fs;
 use strum::{EnumCount, IntoEnumIterator};
 use verdict::{Answer, Class};
 
-use support::root;
+use support::{Measured, root};
 
 pub struct Row {
     pub build: String,
     pub settings: String,
+    /// With more than one, `mpirun` starts both the probe and `verify`.
+    pub hosts: usize,
+    /// For `verify`.
+    pub options: Vec<String>,
     /// One for each class; `None` where `MPI_Init` aborts.
     pub cells: Option<Vec<(Class, Cell)>>,
 }
@@ -21,18 +25,28 @@ pub struct Cell(char);
 
 impl Cell {
     /// What is wrong, if anything, with these transfers and this verdict.
-    pub fn fault(self, works: bool, said: Answer) -> Option<&'static str> {
-        let expected = match self.0 {
-            'Y' | 'y' => works,
-            'N' | 'n' | '!' => !works,
-            _ => true,
+    pub fn fault(self, measured: Measured, said: Answer) -> Option<&'static str> {
+        let expected = match measured {
+            Measured::Works => "Yy?",
+            Measured::Fails => "Nn?",
+            Measured::Skipped => "-!.",
         };
-        match said.known() {
-            Some(true) if !works && self.0 != '!' => Some("a wrong yes"),
-            Some(false) if works => Some("a wrong no"),
-            _ if !expected => Some("the transfers do not go as the table says"),
-            None if !self.admits_unknown() && self.0 != '!' => Some("a lazy unknown"),
+        match (said, measured) {
+            (Answer::Yes, Measured::Fails) => Some("a wrong yes"),
+            (Answer::No, Measured::Works) => Some("a wrong no"),
+            _ if !expected.contains(self.0) => Some("the transfers do not go as the table says"),
+            (Answer::Yes, _) if self.0 == '-' => Some("a yes without device memory"),
+            (Answer::Unknown, _) if "YN-".contains(self.0) => Some("a lazy unknown"),
             _ => None,
+        }
+    }
+
+    /// Whether the command, which initialises CUDA and so has no excuse in any row, is wrong.
+    pub fn refutes(self, measured: Measured, predicted: Answer) -> bool {
+        match measured {
+            Measured::Works => predicted == Answer::No,
+            Measured::Fails => predicted == Answer::Yes,
+            Measured::Skipped => predicted == Answer::Yes && self.0 != '.',
         }
     }
 
@@ -54,44 +68,67 @@ fn parse(line: &str) -> Row {
     let (build, cells) = (words.next().unwrap(), words.next().unwrap());
     let cells = (cells != "aborts").then(|| {
         let valid =
-            cells.len() == Class::COUNT && cells.chars().all(|cell| "YNyn?!".contains(cell));
+            cells.len() == Class::COUNT && cells.chars().all(|cell| "YNyn?-!.".contains(cell));
         assert!(valid, "bad row: {line}");
         Class::iter().zip(cells.chars().map(Cell)).collect()
     });
+    let (mut hosts, mut options, mut settings) = (1, Vec::new(), Vec::new());
+    for word in words {
+        match word.split_once('=').unwrap_or((word, "")) {
+            ("--hosts", number) => hosts = number.parse().unwrap(),
+            ("--gaps", _) => options.push(word.into()),
+            _ => settings.push(word),
+        }
+    }
     Row {
+        hosts,
+        options,
         build: build.into(),
-        settings: words.collect::<Vec<_>>().join(" "),
+        settings: settings.join(" "),
         cells,
     }
 }
 
 impl fmt::Display for Row {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{} {}", self.build, self.settings)
+        write!(out, "{} {}", self.build, self.settings)?;
+        if self.hosts > 1 {
+            write!(out, " --hosts={}", self.hosts)?;
+        }
+        self.options
+            .iter()
+            .try_for_each(|option| write!(out, " {option}"))
     }
 }
 
 #[test]
 fn a_cell_accepts_only_the_truth_or_an_allowed_unknown() {
     use Answer::{No, Unknown, Yes};
+    use Measured::{Fails, Skipped, Works};
     for (cell, accepted) in [
-        ('Y', &[(true, Yes)][..]),
-        ('N', &[(false, No)]),
-        ('y', &[(true, Unknown), (true, Yes)]),
-        ('n', &[(false, No), (false, Unknown)]),
+        ('Y', &[(Works, Yes)][..]),
+        ('N', &[(Fails, No)]),
+        ('y', &[(Works, Unknown), (Works, Yes)]),
+        ('n', &[(Fails, No), (Fails, Unknown)]),
         (
             '?',
-            &[(false, No), (false, Unknown), (true, Unknown), (true, Yes)],
+            &[
+                (Fails, No),
+                (Fails, Unknown),
+                (Works, Unknown),
+                (Works, Yes),
+            ],
         ),
-        ('!', &[(false, No), (false, Unknown), (false, Yes)]),
+        ('-', &[(Skipped, No)]),
+        ('!', &[(Skipped, No), (Skipped, Unknown), (Skipped, Yes)]),
     ] {
-        for works in [false, true] {
+        for measured in [Fails, Skipped, Works] {
             for said in [No, Unknown, Yes] {
-                let fault = Cell(cell).fault(works, said);
+                let fault = Cell(cell).fault(measured, said);
                 assert_eq!(
                     fault.is_none(),
-                    accepted.contains(&(works, said)),
-                    "{cell} {works} {said}"
+                    accepted.contains(&(measured, said)),
+                    "{cell} {measured:?} {said}"
                 );
             }
         }

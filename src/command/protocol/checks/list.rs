@@ -48,8 +48,10 @@ fn list() -> Vec<Check> {
     for exception in corrupting {
         let mut tried = Vec::new();
         for check in &mut checks {
-            if !tried.contains(&check.call) && check.is_under(exception) {
-                tried.push(check.call);
+            // Each MPI-IO check opens a file, so one of them stands for the rest.
+            let function = (check.call.class() != Io).then_some(check.call);
+            if !tried.contains(&function) && check.is_under(exception) {
+                tried.push(function);
                 check.by_default = true;
             }
         }
@@ -115,7 +117,7 @@ fn classify(mut check: Check) -> Check {
         Form::Persistent => check.in_place,
         form => form == Form::SplitEnd,
     };
-    check.by_default = check.class.is_some() && (is_main || is_further || is_simple && !repeats);
+    check.by_default = is_main || check.class.is_some() && (is_further || is_simple && !repeats);
     check.stands_alone = stands_alone;
     check
 }

@@ -51,17 +51,24 @@ pub fn access(t: &Trial) -> Result<()> {
     let ((address, count, datatype), handle) = (buffer.message(), file.handle());
     // SAFETY: these are the arguments of the functions with an offset, of those without, and of the
     // second half of a split collective. The operand has a block.
-    unsafe {
-        match call.operation {
+    let result = unsafe {
+        let started = match call.operation {
             FileWriteAt | FileReadAt | FileWriteAtAll | FileReadAtAll => {
-                f.run((handle, offset as i64, address, count, datatype))?
+                f.run((handle, offset as i64, address, count, datatype))
             }
-            _ => f.run((handle, address, count, datatype))?,
+            _ => f.run((handle, address, count, datatype)),
+        };
+        match started {
+            Ok(()) if is_split => t
+                .other(call.operation, Form::SplitEnd)?
+                .run((handle, address)),
+            done => done,
         }
-        if is_split {
-            t.other(call.operation, Form::SplitEnd)?
-                .run((handle, address))?;
-        }
+    };
+    match result {
+        // A blocking call leaves nothing open, so the job can go on.
+        Err(error) if call.form == Form::Blocking => _ = t.failure.set(format!("{error:#}")),
+        result => result?,
     }
     file.close()?;
     mpi.barrier(mpi.world)?;

@@ -1,6 +1,6 @@
 //! Runs checks on every rank: at each size first on host memory, as a control, then on the device.
 
-use std::cell::Cell;
+use std::cell::OnceCell;
 use std::path::Path;
 
 use anyhow::Result;
@@ -98,17 +98,14 @@ impl<'a> Runner<'a> {
                 };
                 link::send(&Event::Trying(step));
                 self.trials += 1;
-                let wrong_byte = self.try_step(function, step).unwrap_or_else(|error| {
+                let failure = self.try_step(function, step).unwrap_or_else(|error| {
                     // After an error other ranks may wait for ever, and requests may be left open.
                     link::send(&Event::Errored(format!("{error:#}")));
                     link::give_up()
                 });
-                let failed = faults::take_touched() || wrong_byte.is_some();
-                if let Some(byte) = wrong_byte {
-                    link::send(&Event::Failed(format!(
-                        "wrong data on rank {}, from byte {byte}",
-                        self.mpi.rank
-                    )));
+                let failed = faults::take_touched() || failure.is_some();
+                if let Some(why) = failure {
+                    link::send(&Event::Failed(why));
                 }
                 if self.mpi.count(failed)? > 0 {
                     self.failures.push((check, !on_device));
@@ -120,8 +117,8 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// Gives the first byte that is wrong afterwards.
-    fn try_step(&self, function: Function, step: Step) -> Result<Option<usize>> {
+    /// Gives a failure after which the job can go on.
+    fn try_step(&self, function: Function, step: Step) -> Result<Option<String>> {
         let check = &CHECKS[step.check];
         let Some(group) = self.groups.get(self.mpi, check)? else {
             return Ok(None);
@@ -144,7 +141,7 @@ impl<'a> Runner<'a> {
             length,
             serial: self.trials,
             scratch: self.scratch,
-            wrong_byte: Cell::new(None),
+            failure: OnceCell::new(),
         };
         match check.call.class() {
             Class::P2p => p2p::exchange(&trial),
@@ -155,6 +152,6 @@ impl<'a> Runner<'a> {
             Class::Rma | Class::Accumulate => rma::access(&trial),
             Class::Io => io::access(&trial),
         }?;
-        Ok(trial.wrong_byte.get())
+        Ok(trial.failure.into_inner())
     }
 }

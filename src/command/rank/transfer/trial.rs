@@ -1,6 +1,6 @@
 //! One check at one size, on host or on device memory: its buffers, and the data in them.
 
-use std::cell::Cell;
+use std::cell::OnceCell;
 use std::ffi::c_int;
 use std::path::Path;
 
@@ -30,8 +30,8 @@ pub struct Trial<'a> {
     /// Differs between trials, so that what an earlier one left behind cannot pass.
     pub serial: usize,
     pub scratch: &'a Path,
-    /// Where the first wrong data was. A rank carries on after it, since the others are waiting.
-    pub wrong_byte: Cell<Option<usize>>,
+    /// The first thing to go wrong. A rank carries on after it, since the others are waiting.
+    pub failure: OnceCell<String>,
 }
 
 impl<'a> Trial<'a> {
@@ -124,7 +124,12 @@ impl<'a> Trial<'a> {
     }
 
     pub fn note(&self, wrong_byte: Option<usize>) {
-        self.wrong_byte.set(self.wrong_byte.get().or(wrong_byte));
+        if let Some(byte) = wrong_byte {
+            let _ = self.failure.set(format!(
+                "wrong data on rank {}, from byte {byte}",
+                self.mpi.rank
+            ));
+        }
     }
 
     fn regions(&self, place: Place) -> &Regions<'a> {

@@ -192,3 +192,15 @@ fn osc_pt2pt_is_offered_where_osc_ucx_is_in_doubt() {
     });
     assert_eq!(verdict.fix(Code::RmaUndetermined), "osc=sm,pt2pt");
 }
+
+#[test]
+fn xpmem_puts_a_send_from_the_host_to_another_ranks_device_in_doubt() {
+    for (smsc, expected) in [("cma", Answer::Yes), ("xpmem", Answer::Unknown)] {
+        let verdict = judged(5, "ob1", |facts| facts.smsc = Some(smsc.into()));
+        assert_eq!(
+            answer(&verdict, "Recv", |with| with.source = Place::Host),
+            expected
+        );
+        assert_eq!(answer(&verdict, "Recv", |_| {}), Answer::Yes);
+    }
+}
