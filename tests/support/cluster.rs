@@ -57,6 +57,12 @@ impl Cluster {
     /// As [`Self::mpirun`], with the program's arguments as words for a shell.
     #[track_caller]
     pub fn mpirun_with(&self, source: &str, arguments: &str) -> Output {
+        self.launch(self.head.compile(source, &[]), arguments)
+    }
+
+    /// As [`Self::mpirun_with`], for a program that is already built.
+    #[track_caller]
+    pub fn launch(&self, program: impl AsRef<Path>, arguments: &str) -> Output {
         let slots = |(number, host): (u32, &Job)| format!("node{number}:{}", host.settings.ranks);
         let slots: Vec<_> = (1..).zip(&self.hosts).map(slots).collect();
         let ranks: u32 = self.hosts.iter().map(|host| host.settings.ranks).sum();
@@ -71,7 +77,7 @@ impl Cluster {
             {} --allow-run-as-root --leave-session-attached --bind-to none --map-by slot --oversubscribe --host {} -n {ranks} {} {arguments}",
             quote(self.head.build.program("mpirun")),
             slots.join(","),
-            quote(self.head.compile(source, &[])),
+            quote(program),
         ))
     }
 }

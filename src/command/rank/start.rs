@@ -67,16 +67,17 @@ impl Rank {
         )?;
         let mpi = Mpi::load(library)?;
         let imitated = application.clone();
-        observe::watch(move |stage, mut facts| match stage {
+        let report_abort = move |mut facts| {
+            observe::investigate(&mut facts);
+            aborting(Observation {
+                facts,
+                claim: None,
+                plugin: plugin_state(&imitated),
+            });
+        };
+        observe::watch(move |stage, facts| match stage {
             Stage::Selected => selected(decide(&facts).problems().cloned().collect()),
-            Stage::Failed => {
-                observe::investigate(&mut facts);
-                aborting(Observation {
-                    facts,
-                    claim: None,
-                    plugin: plugin_state(&imitated),
-                });
-            }
+            Stage::Failed => report_abort(facts),
         });
         let device = (application.context == ContextTime::Before).then(Device::choose);
         let gpus_too_few =

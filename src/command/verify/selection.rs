@@ -56,7 +56,7 @@ impl Selection {
         self.only.is_empty() || self.only.contains(&Subject::Class(class))
     }
 
-    fn names_function(&self, check: &Check) -> bool {
+    pub fn names_function(&self, check: &Check) -> bool {
         self.only.contains(&Subject::Function(check.call))
     }
 }

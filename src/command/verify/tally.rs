@@ -165,9 +165,13 @@ impl Tally {
         )
     }
 
+    /// That some of its functions work says too little about a class.
     pub fn class(&self, class: Class) -> Measured {
-        self.representative(class)
-            .map_or(Measured::Skipped, Outcome::result)
+        match self.representative(class).map(Outcome::result) {
+            Some(Measured::Works) if self.selection.covers(class) => Measured::Works,
+            Some(Measured::Fails) => Measured::Fails,
+            _ => Measured::Skipped,
+        }
     }
 
     /// Whether what was asked about works.

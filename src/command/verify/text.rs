@@ -43,7 +43,10 @@ pub fn report(survey: &Survey, record: &Record, verbose: bool) -> String {
 
 fn classes(survey: &Survey, record: &Record) -> String {
     let line = |class| {
-        let outcome = record.tally.representative(class)?;
+        let outcome = record
+            .tally
+            .representative(class)
+            .filter(|_| record.tally.selection.covers(class))?;
         let detail = match outcome.ending {
             _ if record.obstacle.is_some() => String::new(),
             Ending::Fails(..) | Ending::FailsOnHost(_) => {
@@ -77,7 +80,7 @@ fn checks(survey: &Survey, record: &Record, verbose: bool) -> String {
         let is_alike = |(first, _): &&mut (Outcome, usize)| {
             first.check.call.operation == check.call.operation && first.result() == outcome.result()
         };
-        if verbose || check.stands_alone || is_outside && record.tally.selection.counts(check) {
+        if verbose || check.stands_alone || record.tally.selection.names_function(check) {
             lines.push((outcome, 0));
         } else if is_failure {
             match lines.iter_mut().find(is_alike) {
@@ -175,11 +178,8 @@ fn speeds(bandwidth: &Bandwidth) -> String {
 /// The classes that have gone against a yes or a no, and the checks that have failed under a yes.
 fn surprises(survey: &Survey, record: &Record) -> String {
     let (tally, verdict) = (&record.tally, &survey.verdict);
-    // That one function works says nothing against a no for its class.
     let is_wrong = |class: &Class| match (verdict.answer(*class), tally.class(*class)) {
-        (Answer::No, Measured::Works) => {
-            tally.selection.covers(*class) && record.few_gpus.is_none()
-        }
+        (Answer::No, Measured::Works) => record.few_gpus.is_none(),
         both => both == (Answer::Yes, Measured::Fails),
     };
     let classes = Class::ALL.into_iter().filter(is_wrong).map(<&str>::from);

@@ -136,20 +136,19 @@ fn check(row: &Row) -> Option<Vec<Code>> {
 }
 
 fn measure(row: &Row, job: &Job) -> Option<(Probe, Transfers)> {
-    let options: Vec<&str> = row.options.iter().map(String::as_str).collect();
     let aborts = row.cells.is_none();
     if row.hosts == 1 {
-        return Some((job.probe(), Transfers::run(job, &options, aborts)));
+        return Some((job.probe(), Transfers::run(job, &[], aborts)));
     }
     let cluster = Cluster::new(&row.build, &row.settings, &vec![""; row.hosts])?;
     let (probe, application) = (
         job.compile("tests/programs/probe.c", &[]),
-        job.application_options(),
+        job.application_options().join(" "),
     );
     let output = cluster.launch(probe, &application);
     let verified = cluster.launch(
         command(),
-        &[&Transfers::COMMAND, &options[..], &application].concat(),
+        &format!("{} {application}", Transfers::COMMAND.join(" ")),
     );
     Some((Probe { output }, Transfers::read(&verified, aborts)))
 }

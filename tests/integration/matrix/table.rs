@@ -13,8 +13,6 @@ pub struct Row {
     pub settings: String,
     /// With more than one, `mpirun` starts both the probe and `verify`.
     pub hosts: usize,
-    /// For `verify`.
-    pub options: Vec<String>,
     /// One for each class; `None` where `MPI_Init` aborts.
     pub cells: Option<Vec<(Class, Cell)>>,
 }
@@ -72,17 +70,12 @@ fn parse(line: &str) -> Row {
         assert!(valid, "bad row: {line}");
         Class::iter().zip(cells.chars().map(Cell)).collect()
     });
-    let (mut hosts, mut options, mut settings) = (1, Vec::new(), Vec::new());
-    for word in words {
-        match word.split_once('=').unwrap_or((word, "")) {
-            ("--hosts", number) => hosts = number.parse().unwrap(),
-            ("--gaps", _) => options.push(word.into()),
-            _ => settings.push(word),
-        }
-    }
+    let (hosts, settings): (Vec<_>, Vec<_>) = words.partition(|word| word.starts_with("--hosts="));
+    let hosts = hosts
+        .first()
+        .map_or(1, |word| word["--hosts=".len()..].parse().unwrap());
     Row {
         hosts,
-        options,
         build: build.into(),
         settings: settings.join(" "),
         cells,
@@ -95,9 +88,7 @@ impl fmt::Display for Row {
         if self.hosts > 1 {
             write!(out, " --hosts={}", self.hosts)?;
         }
-        self.options
-            .iter()
-            .try_for_each(|option| write!(out, " {option}"))
+        Ok(())
     }
 }
 

@@ -29,6 +29,8 @@ pub enum Shape {
     Offset,
     /// With absolute addresses, for use with `MPI_BOTTOM`.
     Bottom,
+    /// `MPI_PACKED`.
+    Packed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -102,7 +104,7 @@ impl Check {
                 padded: matches!(self.shape, Shape::DoubleInt | Shape::Resized),
                 offset: matches!(self.shape, Shape::Offset | Shape::Bottom),
                 absolute: self.shape == Shape::Bottom,
-                packed: false,
+                packed: self.shape == Shape::Packed,
             },
             peer: self.peer,
             in_place: self.in_place,
@@ -170,6 +172,7 @@ impl Check {
             Shape::DoubleInt => "_double_int",
             Shape::Resized => "_resized",
             Shape::Offset => "_offset",
+            Shape::Packed => "_packed",
             Shape::Bottom => "_bottom",
         };
         let places = match (self.source, self.target) {

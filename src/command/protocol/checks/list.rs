@@ -176,6 +176,17 @@ fn uses(call: Call) -> Vec<Check> {
                 (check.source, check.target, check.shape) = (source, target, Shape::Vector)
             });
         }
+        if call.class() == Coll && call.operation != Operation::Bcast {
+            let on_host = if source == Host {
+                Side::Source
+            } else {
+                Side::Target
+            };
+            add(&|check| {
+                (check.source, check.target) = (source, target);
+                (check.shape, check.contiguous) = (Shape::Packed, Some(on_host));
+            });
+        }
         if peers.contains(&Peer::Own) {
             add(&|check| (check.source, check.target, check.peer) = (source, target, Peer::Own));
         }

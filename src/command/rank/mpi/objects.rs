@@ -30,6 +30,13 @@ impl<'a> Datatype<'a> {
         }
     }
 
+    pub fn packed(mpi: &Mpi) -> Self {
+        Self {
+            owner: None,
+            handle: mpi.packed,
+        }
+    }
+
     pub fn double_int(mpi: &Mpi) -> Self {
         Self {
             owner: None,

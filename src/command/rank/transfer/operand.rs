@@ -33,7 +33,7 @@ impl Elements {
         let few = MOST_ELEMENTS.min(length / 2).max(1);
         let each = length / few;
         let (count, lower_bound, run, runs, extent) = match shape {
-            Shape::Contiguous => (length, 0, 1, 1, 1),
+            Shape::Contiguous | Shape::Packed => (length, 0, 1, 1, 1),
             Shape::Vector => (few, 0, each / 2, 2, each / 2 * 3),
             Shape::DoubleInt => (length / 3, 0, 3, 1, 4),
             Shape::Resized => (few, 0, each, 1, 2 * each),
@@ -75,6 +75,7 @@ pub struct Operand<'a> {
     pub region: Region<'a>,
     pub elements: Elements,
     address: Address,
+    count: c_int,
     datatype: Datatype<'a>,
     image: Vec<i32>,
 }
@@ -95,6 +96,7 @@ impl<'a> Operand<'a> {
         let bytes = |integers| (integers * size_of::<i32>()) as isize;
         let datatype = match shape {
             Shape::Contiguous => Datatype::int(mpi),
+            Shape::Packed => Datatype::packed(mpi),
             Shape::DoubleInt => Datatype::double_int(mpi),
             Shape::Vector => Datatype::vector(mpi, elements.runs as c_int, run)?,
             Shape::Resized => {
@@ -103,6 +105,11 @@ impl<'a> Operand<'a> {
             Shape::Derived => Datatype::contiguous(mpi, run)?,
             Shape::Offset => Datatype::displaced(mpi, run, bytes(elements.lower_bound))?,
             Shape::Bottom => Datatype::displaced(mpi, run, region.start() as isize)?,
+        };
+        let count = if shape == Shape::Packed {
+            length * size_of::<i32>()
+        } else {
+            elements.count
         };
         let address = if shape == Shape::Bottom {
             Address::BOTTOM
@@ -113,6 +120,7 @@ impl<'a> Operand<'a> {
             region,
             elements,
             address,
+            count: count as c_int,
             datatype,
             image: [filler].repeat(span),
         })
@@ -120,11 +128,7 @@ impl<'a> Operand<'a> {
 
     /// The address, and the count and datatype of one block.
     pub fn message(&self) -> (Address, c_int, Type) {
-        (
-            self.address,
-            self.elements.count as c_int,
-            self.datatype.handle(),
-        )
+        (self.address, self.count, self.datatype.handle())
     }
 
     /// The distance between blocks.

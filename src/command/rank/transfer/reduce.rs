@@ -33,7 +33,7 @@ unsafe extern "C" fn add(from: *mut i32, to: *mut i32, count: *mut c_int, _: *mu
 
 fn operator<'a>(t: &Trial<'a>, target: &Operand) -> Result<Operator<'a>> {
     let origin = match t.check.shape {
-        Shape::Contiguous => return Ok(Operator::sum(t.mpi)),
+        Shape::Contiguous | Shape::Packed => return Ok(Operator::sum(t.mpi)),
         Shape::DoubleInt => return Ok(Operator::maxloc(t.mpi)),
         Shape::Bottom => target.region.start() as usize,
         Shape::Derived | Shape::Vector | Shape::Resized | Shape::Offset => 0,
