@@ -6,6 +6,7 @@ use tempfile::TempDir;
 
 use super::{BLIND_UCX, WORKING, mpich, run};
 use support::{Build, CONDA_4, CONDA_5, DEBIAN, Job, Output};
+use verdict::calls::Call;
 
 /// In the order of the header's enum.
 const CLASSES: [&str; 9] = [
@@ -30,14 +31,21 @@ const STRICT: [&str; 8] = [
     "-Werror",
 ];
 
+const NO_DETAILS: &str = "unknown none -";
+
 fn all_unknown() -> String {
     ["unknown"; CLASSES.len()].join(",")
 }
 
 /// Runs `tests/programs/api/query.c` as a singleton.
 fn query(job: &Job, mode: &str) -> Output {
+    query_functions(job, mode, &["MPI_Send"])
+}
+
+fn query_functions(job: &Job, mode: &str, functions: &[&str]) -> Output {
     let program = job.compile("tests/programs/api/query.c", &["-Isrc/api", &header_key()]);
-    job.run(program, &[mode]).expect_success()
+    job.run(program, &[&[mode], functions].concat())
+        .expect_success()
 }
 
 /// A flag that changes with the header, so that the harness compiles again.
@@ -79,7 +87,74 @@ fn the_header_gives_each_class_as_the_plugin_published_it() {
         assert_eq!(stage(&output, "after"), [published.join(",")], "{output}");
         assert_eq!(stage(&output, "support"), [support], "{output}");
         assert_eq!(stage(&output, "no-such-class"), ["unknown,unknown"]);
+
+        let send = if probe.info("p2p") == "yes" {
+            "basic"
+        } else {
+            "-"
+        };
+        let details = format!("{} {} {send}", probe.info("reason"), probe.info("memory"));
+        assert_eq!(stage(&output, "before-details"), [NO_DETAILS], "{output}");
+        assert_eq!(stage(&output, "during-details"), [&details], "{output}");
+        assert_eq!(stage(&output, "after-details"), [&details], "{output}");
+        assert_eq!(probe.variable("memory"), probe.info("memory"));
+        assert_eq!(probe.info("memory").starts_with("plain"), support == "1");
     }
+}
+
+/// How each of these functions works: `any`, `basic` or `-`.
+fn uses(job: &Job, functions: &[&str]) -> Vec<String> {
+    let output = query_functions(job, "world", functions);
+    let words = stage(&output, "during-details")[0].split(' ');
+    words.skip(2).map(String::from).collect()
+}
+
+#[test]
+fn a_function_with_an_exception_gets_no_plain_yes_although_its_class_works() {
+    let Some(job) = Job::new(CONDA_5, &format!("{WORKING} +ucx osc=ucx")) else {
+        return;
+    };
+    let (functions, expected): (Vec<_>, Vec<_>) = [
+        ("MPI_Allreduce", "basic"),
+        ("MPI_Iallreduce", "-"),
+        ("MPI_Reduce_scatter_block", "-"),
+        ("MPI_Reduce_scatter", "-"),
+        ("MPI_Pack", "basic"),
+        ("MPI_Pack_external", "-"),
+        ("MPI_Win_create", "any"),
+        ("MPI_File_write_at_all_begin", "-"),
+        ("pmpi_ISEND", "basic"),
+        ("MPIX_Bcast_init", "basic"),
+        ("bcast", "basic"),
+        ("MPI_Sen", "-"),
+        ("MPI_Sendx", "-"),
+        ("MPI_Barrier", "-"),
+        ("MPI_", "-"),
+        ("", "-"),
+    ]
+    .into_iter()
+    .unzip();
+    assert_eq!(uses(&job, &functions), expected);
+}
+
+#[test]
+fn the_header_gives_every_function_as_the_plugin_published_it() {
+    let Some(job) = Job::new(CONDA_4, WORKING) else {
+        return;
+    };
+    let probe = job.probe();
+    let published = probe.info("functions").as_bytes();
+    let word = |call: Call| {
+        let pair = &published[2 * call.operation as usize..];
+        match [0, 1].map(|index| (pair[index] - b'0') >> call.form as u8 & 1) {
+            [1, _] => "any",
+            [_, 1] => "basic",
+            _ => "-",
+        }
+    };
+    let (expected, functions): (Vec<_>, Vec<_>) =
+        Call::named().map(|(call, name)| (word(call), name)).unzip();
+    assert_eq!(uses(&job, &functions), expected);
 }
 
 #[test]
@@ -95,6 +170,7 @@ fn the_header_says_unknown_without_the_plugin_and_when_first_asked_after_finaliz
             };
             let output = query(&job, mode);
             assert_eq!(stage(&output, name), [all_unknown()], "{output}");
+            assert_eq!(stage(&output, "after-details"), [NO_DETAILS], "{output}");
         }
     }
 }
@@ -109,6 +185,9 @@ fn every_thread_gets_the_answer_even_one_that_asked_during_start_up() {
             let output = query(&job, mode);
             let answers = stage(&output, "during");
             assert_eq!(answers.len(), threads, "{output}");
+            let details = stage(&output, "during-details");
+            assert!(details[0].ends_with(" basic"), "{output}");
+            assert_eq!(details, vec![details[0]; threads], "{output}");
             assert!(
                 answers
                     .iter()
@@ -132,6 +211,8 @@ fn the_header_answers_in_a_session() {
         let output = query(&job, "session");
         assert!(stage(&output, "during")[0].starts_with(answer), "{output}");
         assert_eq!(stage(&output, "after"), stage(&output, "during"));
+        let send_works = stage(&output, "during-details")[0].ends_with(" basic");
+        assert_eq!(send_works, settings == WORKING, "{output}");
     }
 }
 
@@ -147,6 +228,7 @@ fn the_header_says_unknown_on_mpich() {
     let output = job.run(program, &[]).expect_success();
     assert_eq!(stage(&output, "during"), [all_unknown()]);
     assert_eq!(stage(&output, "support"), ["0"]);
+    assert_eq!(stage(&output, "during-details"), ["unknown none"]);
 }
 
 #[test]

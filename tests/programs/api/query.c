@@ -1,7 +1,9 @@
 /* Asks the header at each stage of a program's life. Prints one line a stage:
  *   before=unknown,unknown,...   the nine classes, in the header's order
+ * and then the details at that stage:
+ *   before-details=REASON MEMORY USES   the kinds of memory that work, and how each FUNCTION does
  *
- * Usage: query world | late | threads | racing | session
+ * Usage: query world|late|threads|racing|session [FUNCTION]...
  *   late     asks only after MPI_Finalize
  *   threads  many threads ask together, at MPI_THREAD_FUNNELED
  *   racing   they ask without pause while MPI_Init_thread runs */
@@ -15,6 +17,7 @@
 enum { THREADS = 8 };
 
 static atomic_bool started;
+static char **functions;
 
 static const char *word(MPIX_Cuda_runtime_class operations)
 {
@@ -24,6 +27,29 @@ static const char *word(MPIX_Cuda_runtime_class operations)
     return MPIX_Query_cuda_runtime_known(operations) ? "no" : "unknown";
 }
 
+static void print_details(const char *stage)
+{
+    static const char *const kinds[] = {"plain", "pool", "vmm", "managed", "no-such-kind"};
+    int count = 0;
+    printf("%s-details=%s ", stage, MPIX_Query_cuda_runtime_reason());
+    for (int kind = 0; kind < 5; kind++) {
+        if (MPIX_Query_cuda_runtime_memory(kind)) {
+            printf("%s%s", count++ ? "," : "", kinds[kind]);
+        }
+    }
+    printf("%s", count ? "" : "none");
+    for (char **name = functions; *name; name++) {
+        const int any = MPIX_Query_cuda_runtime_function(*name, MPIX_CUDA_RUNTIME_ANY_USE);
+        const int basic = MPIX_Query_cuda_runtime_function(*name, MPIX_CUDA_RUNTIME_BASIC_USE);
+        printf(" %s", basic ? any ? "any" : "basic" : any ? "any-but-not-basic" : "-");
+    }
+    if (MPIX_Query_cuda_runtime_function(NULL, MPIX_CUDA_RUNTIME_BASIC_USE) ||
+        MPIX_Query_cuda_runtime_function("MPI_Send", 33)) {
+        printf(" yes-to-nonsense");
+    }
+    putchar('\n');
+}
+
 static void print(const char *stage)
 {
     flockfile(stdout);
@@ -31,6 +57,7 @@ static void print(const char *stage)
     for (int index = MPIX_CUDA_RUNTIME_SUPPORT; index <= MPIX_CUDA_RUNTIME_IO; index++) {
         printf("%s%c", word(index), index < MPIX_CUDA_RUNTIME_IO ? ',' : '\n');
     }
+    print_details(stage);
     funlockfile(stdout);
 }
 
@@ -38,10 +65,12 @@ static void *ask(void *unused)
 {
     while (!started) {
         MPIX_Query_cuda_runtime_support();
+        MPIX_Query_cuda_runtime_reason();
         sched_yield();
     }
     for (int round = 0; round < 1000; round++) {
         word(round % (MPIX_CUDA_RUNTIME_IO + 1));
+        MPIX_Query_cuda_runtime_reason();
     }
     print("during");
     return unused;
@@ -71,6 +100,7 @@ static void with_threads(int racing)
 int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "world";
+    functions = argv + (argc > 1 ? 2 : 1);
     print("before");
     if (strcmp(mode, "threads") == 0 || strcmp(mode, "racing") == 0) {
         with_threads(strcmp(mode, "racing") == 0);
