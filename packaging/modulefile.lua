@@ -13,4 +13,6 @@ Programs get the answer once the plugin is in place: ompi-cuda-info install
 
 prepend_path("PATH", pathJoin(root, "bin"))
 prepend_path("CPATH", pathJoin(root, "include"))
+prepend_path("CMAKE_PREFIX_PATH", root)
+prepend_path("PKG_CONFIG_PATH", pathJoin(root, "share/pkgconfig"))
 setenv("OMPI_CUDA_AWARE_ROOT", root)

@@ -24,6 +24,7 @@ find %{buildroot} -type f -printf '/%%P\n' >files
 
 %files -f files
 %dir /usr/share/doc/%{name}
+%dir /usr/share/cmake/%{name}
 # Shared with the openmpi package, which may be absent.
 %dir /usr/lib64/openmpi
 %dir /usr/lib64/openmpi/lib
