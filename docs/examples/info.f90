@@ -43,6 +43,8 @@ program info
   support = 'unknown'
   call MPI_Info_get(MPI_INFO_ENV, 'mpi_runtime_cuda_support', len(support), support, found)
   direct = found .and. support == 'true'
+  ! It is not enough that the ranks with a no stage their own side.
+  call MPI_Allreduce(MPI_IN_PLACE, direct, 1, MPI_LOGICAL, MPI_LAND, MPI_COMM_WORLD)
 
   call MPI_Comm_rank(MPI_COMM_WORLD, rank)
   host = merge(42, 0, rank == 0)

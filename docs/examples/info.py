@@ -8,11 +8,12 @@ from ctypes import CDLL, byref, c_int, c_size_t, c_void_p, sizeof
 
 from mpi4py import MPI
 
-direct = MPI.INFO_ENV.get("mpi_runtime_cuda_support") == "true"
+world = MPI.COMM_WORLD
+# Every rank needs a yes: it is not enough that the ranks with a no stage their own side.
+direct = all(world.allgather(MPI.INFO_ENV.get("mpi_runtime_cuda_support") == "true"))
 
 # The driver's own calls, so that this runs without CuPy or PyTorch.
 cuda = CDLL("libcuda.so.1")
-world = MPI.COMM_WORLD
 host = c_int(42 if world.rank == 0 else 0)
 context, device, size = c_void_p(), c_void_p(), c_size_t(sizeof(host))
 if (

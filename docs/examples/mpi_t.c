@@ -22,6 +22,9 @@ static int device_buffers_work(void)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    broadcast(device_buffers_work());
+    int direct = device_buffers_work();
+    /* It is not enough that the ranks with a no stage their own side. */
+    MPI_Allreduce(MPI_IN_PLACE, &direct, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    broadcast(direct);
     return MPI_Finalize();
 }

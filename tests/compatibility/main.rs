@@ -3,6 +3,7 @@
 mod fallback;
 mod mpi4py;
 mod ranks;
+mod reframe;
 mod releases;
 mod slurm;
 

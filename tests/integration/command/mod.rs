@@ -11,10 +11,8 @@ mod sites;
 mod verify;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 
-use support::{CONDA_4, Job, Output};
+use support::{CONDA_4, Job, Output, write_script};
 
 /// A working setup on the build that starts fastest.
 const HEALTHY: &str = "+no-plugin opal_cuda_support=1";
@@ -36,12 +34,6 @@ fn sabotaged(settings: &str) -> Option<Job> {
     );
     job.set("LD_PRELOAD", library);
     Some(job)
-}
-
-fn write_script(path: &Path, body: &str) {
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, format!("#!/bin/sh\n{body}\n")).unwrap();
-    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 fn manual_of_the_command() -> String {

@@ -1,14 +1,7 @@
-//! `docs/examples`.
+//! The programs of `docs/examples`.
 
-use std::process::Command;
-
-use super::{BLIND_UCX, WORKING};
-use support::{CONDA_4, CONDA_5, Job, Output, root, skip};
-
-fn example(file: &str) -> String {
-    let path = root().join("docs/examples").join(file);
-    path.to_str().unwrap().into()
-}
+use super::{BLIND_UCX, WORKING, example, needs};
+use support::{CONDA_4, CONDA_5, Job, Output, root};
 
 /// A wrong "direct" would crash, since the simulated device memory faults on host access.
 fn check_example(build: &str, launch: impl Fn(&Job) -> Output) {
@@ -34,7 +27,6 @@ fn check_example(build: &str, launch: impl Fn(&Job) -> Output) {
 /// Builds an example inside the job, where the driver is on `LD_LIBRARY_PATH`, and runs it.
 fn compiled_example(job: &Job, wrapper: &str, file: &str) -> Output {
     let source = example(file);
-    let source = shlex::try_quote(&source).unwrap();
     job.command(&["unpack", "."]).expect_success();
     let script = format!(
         "LIBRARY_PATH=$LD_LIBRARY_PATH OMPI_CC=cc OMPI_FC=gfortran {wrapper} -Wall -Wextra -Werror -Iinclude {source} -l:libcuda.so.1"
@@ -57,8 +49,7 @@ fn the_mpi_t_example_stages_unless_device_buffers_work() {
 
 #[test]
 fn the_fortran_example_stages_unless_device_buffers_work() {
-    if Command::new("gfortran").arg("--version").output().is_err() {
-        skip::<()>("no gfortran");
+    if needs("gfortran").is_none() {
         return;
     }
     check_example(CONDA_4, |job| compiled_example(job, "mpifort", "info.f90"));
@@ -66,5 +57,8 @@ fn the_fortran_example_stages_unless_device_buffers_work() {
 
 #[test]
 fn the_python_example_stages_unless_device_buffers_work() {
-    check_example(CONDA_5, |job| job.mpirun("python", &[&example("info.py")]));
+    let script = root().join("docs/examples/info.py");
+    check_example(CONDA_5, |job| {
+        job.mpirun("python", &[script.to_str().unwrap()])
+    });
 }
