@@ -197,8 +197,8 @@ fn unsupported(facts: &Facts, contenders: &[Bid], names: &str) -> Finding {
         .ucx_context()
         .is_some_and(|context| context.matched != UcxMatch::Nothing);
     let sees_cuda = usable && ucx::sees_cuda(facts) == Answer::Yes;
-    let blinded = ucx::blinded_by_tls(facts);
-    if ucx::one_sided(facts) != Answer::Yes || !(sees_cuda || blinded.is_some()) {
+    let excluded = ucx::excluded_by_tls(facts);
+    if ucx::one_sided(facts) != Answer::Yes || !(sees_cuda || excluded.is_some()) {
         return finding;
     }
     let (list, priority) = (facts.setting("osc"), facts.setting("osc_ucx_priority"));
@@ -214,7 +214,7 @@ fn unsupported(facts: &Facts, contenders: &[Bid], names: &str) -> Finding {
     let mut finding = finding
         .because(&list)
         .advise("Let osc/ucx take the window.");
-    if let Some(cause) = blinded {
+    if let Some(cause) = excluded {
         finding.message += &format!(": {}", cause.message);
         (finding.source, finding.fix.env) = (cause.source, cause.fix.env);
     }

@@ -125,9 +125,9 @@ fn why_ucx_declined(facts: &Facts, name: &str) -> Vec<Finding> {
     if unlisted
         && facts.winner.is_none()
         && facts.setting("pml_ucx_tls").list().admits("cuda_ipc")
-        && let Some(blinded) = ucx::blinded_by_tls(facts)
+        && let Some(excluded) = ucx::excluded_by_tls(facts)
     {
-        findings.push(blinded);
+        findings.push(excluded);
     } else if unlisted {
         let list = facts.setting("pml_ucx_tls");
         let finding = Finding::new(

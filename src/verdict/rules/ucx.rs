@@ -54,7 +54,7 @@ fn has_new_protocols(facts: &Facts, ucx: &Ucx) -> bool {
 }
 
 /// The finding for a UCX that only `UCX_TLS` keeps from device memory, whether or not it won.
-pub(super) fn blinded_by_tls(facts: &Facts) -> Option<Finding> {
+pub(super) fn excluded_by_tls(facts: &Facts) -> Option<Finding> {
     let (ucx, context) = facts.ucx.as_ref().zip(facts.ucx_context())?;
     let is_able = context.cuda_module_loaded && would_use_cuda(facts, ucx, context) == Answer::Yes;
     filtered_transports(facts, &ucx.to_string()).filter(|_| is_able && !knows_cuda(context))
