@@ -1,7 +1,7 @@
 //! The CUDA driver, asked only what changes nothing.
 
 use crate::image;
-pub use cuda::LIBRARY;
+use cuda::LIBRARY;
 use cuda::sys::CUresult::*;
 use facts::{Driver, DriverState, InitCause, InitFailure};
 use std::ffi::c_void;

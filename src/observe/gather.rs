@@ -18,6 +18,7 @@ const PARAMETERS: &[&str] = &[
     "btl",
     "btl_smcuda_use_cuda_ipc",
     "btl_smcuda_exclusivity",
+    "btl_tcp_progress_thread",
     "mtl_ofi_disable_hmem",
     "mtl_ofi_provider_include",
     "coll",

@@ -276,6 +276,10 @@ catalogue! {
     "From Open MPI 5 on, each BTL must look out for device memory itself. btl/uct, btl/portals4 and btl/ugni do not, and may read a small buffer in place.",
     "Use another BTL, or pml/ucx.";
 
+    UnsafeBtlSetting, Warning, Configuration, SENDS, "a BTL setting is not safe with device buffers",
+    "With btl_tcp_progress_thread, data is unpacked on a thread that has no CUDA context, and the copy to the device may abort the job. When btl/smcuda has the same exclusivity as another BTL that can read a peer's memory, ob1 may hand a CUDA IPC transfer to that one, and a send from the device to the host hangs.",
+    "Take the setting back to its default.";
+
     MtlUndetermined, Warning, Build, SENDS, "the network library may handle device memory by itself",
     "pml/cm passes contiguous device pointers on unchanged. PSM2, PSM3 and some libfabric providers recognise them if they were built with CUDA, which Open MPI cannot see.",
     "Try the transfers with ompi-cuda-info verify.";

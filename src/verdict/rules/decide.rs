@@ -1,6 +1,8 @@
 //! Turns facts into a verdict. Pure: no I/O and no foreign calls.
 
-use super::{coll, cuda_support, forwarding, gaps, gpu, p2p, rma, selection, smcuda, speed};
+use super::{
+    btl_settings, coll, cuda_support, forwarding, gaps, gpu, p2p, rma, selection, smcuda, speed,
+};
 use crate::calls::{Coverage, Setup};
 use crate::{Answer, Class, Code, Finding, MemoryKind, Verdict};
 use facts::Facts;
@@ -26,7 +28,9 @@ pub fn decide(facts: &Facts) -> Verdict {
     };
     let cuda_support = cuda_support::judge(facts, findings);
     let (p2p, path) = p2p::judge(facts, cuda_support, gpu, findings);
-    let p2p = p2p.and(smcuda::judge(facts, findings));
+    let p2p = p2p
+        .and(smcuda::judge(facts, findings))
+        .and(btl_settings::judge(facts, findings));
     let collectives = coll::judge(facts, cuda_support, p2p, findings);
 
     // The rest says nothing new when nothing at all can work.

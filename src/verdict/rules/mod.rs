@@ -1,5 +1,6 @@
 //! The rules that turn facts into a verdict, one file for each layer of Open MPI.
 
+mod btl_settings;
 mod coll;
 mod components;
 mod cuda_context;

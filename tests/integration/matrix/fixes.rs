@@ -30,6 +30,7 @@ pub const BY_SETTINGS: &[Code] = &[
     Code::RmaUnsupported,
     Code::RmaUndetermined,
     Code::SmcudaIncomplete,
+    Code::UnsafeBtlSetting,
     Code::OfiBuiltWithoutCuda,
     Code::UccWithoutCuda,
 ];

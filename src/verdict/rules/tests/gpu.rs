@@ -268,3 +268,31 @@ fn an_excluded_rcache_component_is_reported_before_cuda_support_is_on() {
         "rcache=grdma,gpusm,rgpusm"
     );
 }
+
+#[test]
+fn a_tcp_progress_thread_matters_only_where_tcp_carries_messages() {
+    let with = |size| {
+        judged(5, "ob1", |facts| {
+            facts.set("btl_tcp_progress_thread", "1");
+            facts.job.size = size;
+        })
+    };
+    assert_eq!(with(2).support(), Answer::Yes);
+    assert_eq!(&with(4).letters()[..4], "???y");
+    let fix = with(4).fix(Code::UnsafeBtlSetting);
+    assert_eq!(fix, "btl_tcp_progress_thread=0");
+}
+
+#[test]
+fn smcuda_must_not_tie_with_another_shared_memory_btl() {
+    let tied_with = |other: usize| {
+        judged(4, "ob1", |facts| {
+            facts.btls[other].exclusivity = facts.btls[1].exclusivity
+        })
+    };
+    let (vader, tcp) = (tied_with(2), tied_with(3));
+    assert_eq!(vader.answer(Class::P2p), Answer::Unknown);
+    let fix = vader.fix(Code::UnsafeBtlSetting);
+    assert_eq!(fix, "btl_smcuda_exclusivity=65538");
+    assert_eq!(tcp.support(), Answer::Yes);
+}

@@ -23,6 +23,7 @@ const FAULTS: &[fn(&mut Facts)] = &[
             cause: IpcCause::NotLoaded(None),
         })
     },
+    |facts| facts.set("btl_tcp_progress_thread", "1"),
     |facts| facts.gpu.context_at_init = false,
     |facts| facts.set("CUDA_VISIBLE_DEVICES", "-1"),
     Facts::switch_off,
