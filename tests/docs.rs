@@ -112,7 +112,7 @@ fn the_codes_that_it_shows_exist() {
 
 #[test]
 fn it_names_every_variable_and_parameter_and_no_other() {
-    let others = ["support", "pml", "path", "reason"].map(String::from);
+    let others = ["support", "memory", "functions", "pml", "path", "reason"].map(String::from);
     let variables = Class::iter()
         .map(|class| class.to_string())
         .chain(others)
@@ -126,7 +126,11 @@ fn it_names_every_variable_and_parameter_and_no_other() {
         .collect();
     for name in &names {
         assert!(
-            read("docs/variables.md").contains(&format!("| `{name}` |")),
+            read("docs/variables.md")
+                .lines()
+                .any(|line| line.split(" | ").next().is_some_and(
+                    |cell| cell.starts_with("| ") && cell.contains(&format!("`{name}`"))
+                )),
             "{name}"
         );
     }
