@@ -266,8 +266,8 @@ impl Job {
                 (false, Some(_)) => TICK,
                 (false, None) => Duration::from_micros(500),
             };
-            let heard = self.listen(timeout).unwrap_or(false);
-            match ended && !heard {
+            let had_input = self.listen(timeout).unwrap_or(false);
+            match ended && !had_input {
                 true => Break(()),
                 false => Continue(self.processes(true)),
             }

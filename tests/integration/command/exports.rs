@@ -1,7 +1,7 @@
 //! `ompi-cuda-info env`.
 
 use super::{HEALTHY, assert_refused};
-use support::{CONDA_4, CONDA_5, Job};
+use support::{CONDA_4, Job};
 
 const SHOW: &str = r#"eval "$(ompi-cuda-info env)" && env | grep -E '^(JULIA|MPI4JAX|TPETRA|PETSC|GMX)' | LC_ALL=C sort"#;
 
@@ -65,10 +65,7 @@ fn on_an_amd_node_it_exports_nothing() {
 
 #[test]
 fn on_unknown_it_exports_nothing() {
-    let Some(job) = Job::new(
-        CONDA_5,
-        &format!("{HEALTHY} coll_ucc_enable=1 coll_ucc_priority=100"),
-    ) else {
+    let Some(job) = Job::new(CONDA_4, &format!("{HEALTHY} coll_tuned_priority=78")) else {
         return;
     };
     let output = job.command(&["env"]);

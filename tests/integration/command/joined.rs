@@ -182,7 +182,7 @@ fn a_rank_that_differs_only_in_rma_stands_out_with_its_cause() {
 }
 
 #[test]
-fn where_one_rank_makes_mpi_init_hang_it_is_the_one_to_speak() {
+fn where_one_rank_makes_mpi_init_hang_it_is_the_one_to_report() {
     let Some(job) = Job::new(support::CONDA_5, HEALTHY) else {
         return;
     };

@@ -173,3 +173,15 @@ fn it_needs_no_home() {
             .expect_success();
     }
 }
+
+#[test]
+fn the_plugin_is_found_under_another_suffix_unless_it_is_damaged() {
+    let Some(job) = Job::new(CONDA_4, "opal_cuda_support=1") else {
+        return;
+    };
+    let moved = "cd .openmpi/components; mv mca_hook_cuda_aware.so mca_hook_cuda_aware.plugin
+                 OMPI_MCA_dl_dlopen_filename_suffixes=.so,.plugin ompi-cuda-info --json";
+    assert_eq!(plugin_state(&job, moved), json!([true, null]));
+    let damaged = "echo text >.openmpi/components/mca_hook_cuda_aware.so; ompi-cuda-info --json";
+    assert_eq!(plugin_state(&job, damaged), json!([false, null]));
+}
