@@ -24,6 +24,7 @@ mod ucx;
 mod ucx_config;
 mod ucx_settings;
 
+pub use config_files::of_open_mpi as read_parameter_file;
 pub use gather::gather;
 pub use investigate::investigate;
 pub use ompi::guard::EntryPoint;

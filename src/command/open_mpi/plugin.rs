@@ -4,7 +4,6 @@
 //! search path than `ompi_info` has.
 
 use std::ffi::{c_char, c_void};
-use std::fs;
 use std::path::Path;
 
 use facts::{Setting, Source};
@@ -138,14 +137,10 @@ fn users_settings(application: &Application) -> Vec<Setting> {
 
 /// The last line first, since that one wins.
 fn in_file(path: &Path, source: fn(String) -> Source) -> Vec<Setting> {
-    let contents = fs::read(path).unwrap_or_default();
-    let contents = String::from_utf8_lossy(&contents);
-    let lines = contents.lines().zip(1..).filter_map(|(line, number)| {
-        let (name, value) = line.split_once('=')?;
-        let source = source(format!("{}:{number}", path.display()));
-        Some(Setting::new(name.trim(), value.trim(), source))
-    });
-    let mut settings: Vec<_> = lines.collect();
-    settings.reverse();
-    settings
+    let settings = observe::read_parameter_file(path, &|_| true).into_iter();
+    let with_source = |setting: Setting| Setting {
+        source: source(setting.source.to_string()),
+        ..setting
+    };
+    settings.rev().map(with_source).collect()
 }
