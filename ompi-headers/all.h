@@ -8,6 +8,7 @@
 
 #include "mca.h"
 #include "mca_var.h"
+#include "messaging.h"
 #include "runtime.h"
 #include "pmix.h"
 #include "ucx.h"

@@ -61,6 +61,7 @@ driver! {
     cuDevicePrimaryCtxRelease_v2(device: CUdevice);
 
     cuCtxGetCurrent(context: *mut CUcontext);
+    cuCtxGetDevice(device: *mut CUdevice);
     cuCtxSetCurrent(context: CUcontext);
     cuCtxPushCurrent_v2(context: CUcontext);
     cuCtxPopCurrent_v2(context: *mut CUcontext);
@@ -109,8 +110,17 @@ impl Driver {
 
     /// Loads the driver for the life of the process, without initialising it.
     pub fn load() -> Result<&'static Self, String> {
+        Self::load_with(libc::RTLD_NOW | libc::RTLD_GLOBAL)
+    }
+
+    /// As [`Self::load`], but adds no symbol to the program's scope.
+    pub fn load_privately() -> Result<&'static Self, String> {
+        Self::load_with(libc::RTLD_LAZY | libc::RTLD_LOCAL)
+    }
+
+    fn load_with(flags: c_int) -> Result<&'static Self, String> {
         // SAFETY: the driver's constructors are safe to run in any process.
-        let library = unsafe { Library::open(LIBRARY, libc::RTLD_NOW | libc::RTLD_GLOBAL) }?;
+        let library = unsafe { Library::open(LIBRARY, flags) }?;
         let library = library.ok_or("the loader gives no reason")?;
         Ok(Box::leak(Box::new(Self::new(library))))
     }

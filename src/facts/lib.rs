@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod fallback;
 mod gpu;
 mod list;
 mod process;
@@ -10,6 +11,7 @@ mod setting;
 mod transport;
 mod version;
 
+pub use fallback::*;
 pub use gpu::*;
 pub use list::*;
 pub use process::*;

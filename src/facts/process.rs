@@ -1,5 +1,6 @@
 //! What was seen in one process, as plain values.
 
+use crate::fallback::Fallback;
 use crate::gpu::Gpu;
 use crate::quirk::Quirk;
 use crate::setting::{Setting, Source};
@@ -43,6 +44,8 @@ pub struct Facts {
     pub ucc: Option<Ucc>,
     pub coll: Vec<Component>,
     pub osc: Vec<Component>,
+    #[serde(default)]
+    pub fallback: Fallback,
     /// Why a library does not load, by its path. Only a disposable process may find out.
     pub load_errors: BTreeMap<String, String>,
 }

@@ -25,6 +25,9 @@ pub fn complete(host: &Host, vars: &vars::Reader, facts: &mut Facts) -> Option<(
         let selected = host::symbol::<oca_component>(c"opal_accelerator_base_selected_component")?;
         // SAFETY: the symbol is a copy of the component, made before any hook opens.
         let (name, open) = unsafe { (component_name(selected.as_ptr()), selected.as_ref().open) };
+        // The fallback gives accelerator/null another name.
+        let is_ours = fallback_link::seen().supplies_accelerator();
+        let name = if is_ours { "null".into() } else { name };
         if name == "cuda" {
             support.missing_functions = missing_for(open? as *const c_void);
         } else if support.built {

@@ -41,7 +41,11 @@ const ENVIRONMENT: &[&str] = &[
 pub fn gather(runtime: Option<&Runtime>) -> Facts {
     let library = host::library_name().unwrap_or_default().into();
     let facts = runtime.and_then(complete).unwrap_or_else(from_outside);
-    Facts { library, ..facts }
+    Facts {
+        library,
+        fallback: fallback_link::seen(),
+        ..facts
+    }
 }
 
 /// What the launcher says, for when we may not look inside Open MPI.
@@ -121,6 +125,7 @@ fn components(
     };
     host.components("ompi", framework)
         .into_iter()
+        .filter(|(name, _)| name != facts::FALLBACK_COLL_COMPONENT)
         .map(describe)
         .collect()
 }

@@ -20,6 +20,46 @@ pub const OCA_VAR_SOURCE_FILE: u32 = 3;
 pub const OCA_VAR_SOURCE_SET: u32 = 4;
 pub const OCA_VAR_SOURCE_OVERRIDE: u32 = 5;
 pub const OCA_VAR_DUMP_SIMPLE: u32 = 2;
+pub const OCA_MPI_ANY_SOURCE: i32 = -1;
+pub const OCA_MPI_ANY_TAG: i32 = -1;
+pub const OCA_MPI_PROC_NULL: i32 = -2;
+pub const OCA_MPI_ROOT: i32 = -4;
+pub const OCA_MPI_UNDEFINED: i32 = -32766;
+pub const OCA_MPI_IN_PLACE: u32 = 1;
+pub const OCA_MPI_CART: u32 = 1;
+pub const OCA_MPI_GRAPH: u32 = 2;
+pub const OCA_MPI_DIST_GRAPH: u32 = 3;
+pub const OCA_MPI_ERR_REQUEST: u32 = 7;
+pub const OCA_MPI_ERR_TRUNCATE: u32 = 15;
+pub const OCA_MPI_ERR_OTHER: u32 = 16;
+pub const OCA_MPI_ERR_INTERN: u32 = 17;
+pub const OCA_MPI_ERR_NO_MEM: u32 = 39;
+pub const OCA_OBJECT_MAGIC_HALF: u32 = 3736059629;
+pub const OCA_COLL_TABLE_FROM_END_4_0: u32 = 8;
+pub const OCA_COLL_TABLE_FROM_END_4_1: u32 = 16;
+pub const OCA_COLL_TABLE_FROM_END_5: u32 = 16;
+pub const OCA_COLL_TABLE_FROM_END_5_FAULT_TOLERANT: u32 = 40;
+pub const OCA_DATATYPE_CONTIGUOUS: u32 = 16;
+pub const OCA_REQUEST_PML: u32 = 0;
+pub const OCA_REQUEST_COLL: u32 = 4;
+pub const OCA_REQUEST_NOOP: u32 = 6;
+pub const OCA_REQUEST_INVALID: u32 = 0;
+pub const OCA_REQUEST_INACTIVE: u32 = 1;
+pub const OCA_REQUEST_ACTIVE: u32 = 2;
+pub const OCA_REQUEST_PENDING: u32 = 0;
+pub const OCA_REQUEST_COMPLETED: u32 = 1;
+pub const OCA_SEND_SYNCHRONOUS: u32 = 0;
+pub const OCA_SEND_BUFFERED: u32 = 2;
+pub const OCA_SEND_READY: u32 = 3;
+pub const OCA_PML_ADD_COMM_AT: u32 = 4;
+pub const OCA_PML_TRANSFERS_AT_4: u32 = 6;
+pub const OCA_PML_TRANSFERS_AT_5: u32 = 7;
+pub const OCA_COLL_DISABLE_AT_4: u32 = 67;
+pub const OCA_COLL_DISABLE_AT_5: u32 = 68;
+pub const OCA_ACCELERATOR_UNIFIED_MEMORY: u32 = 1;
+pub const OCA_PVAR_CLASS_COUNTER: u32 = 6;
+pub const OCA_PVAR_READONLY_AND_CONTINUOUS: u32 = 384;
+pub const OCA_VAR_TYPE_UNSIGNED_LONG_LONG: u32 = 3;
 pub const OCA_PMIX_BOOL: u32 = 1;
 pub const OCA_PMIX_STRING: u32 = 3;
 pub const OCA_PMIX_INT: u32 = 6;
@@ -198,6 +238,302 @@ pub type oca_var_dump_fn = ::std::option::Option<
         index: std::ffi::c_int,
         lines: *mut *mut *mut std::ffi::c_char,
         style: std::ffi::c_int,
+    ) -> std::ffi::c_int,
+>;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_object {
+    pub class_: *const oca_class,
+    pub references: i32,
+}
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_list_links {
+    pub next: *mut std::ffi::c_void,
+    pub previous: *mut std::ffi::c_void,
+    pub is_free: i32,
+    pub lists: i32,
+    pub list: *mut std::ffi::c_void,
+}
+pub type oca_class_initialize_fn =
+    ::std::option::Option<unsafe extern "C" fn(class_: *mut oca_class)>;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_group {
+    pub size: std::ffi::c_int,
+    pub rank: std::ffi::c_int,
+}
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_datatype {
+    pub flags: u16,
+    pub id: u16,
+    pub basic_types: u32,
+    pub size: usize,
+    pub true_lower_bound: isize,
+    pub true_upper_bound: isize,
+    pub lower_bound: isize,
+    pub upper_bound: isize,
+}
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_convertor {
+    pub remote_architecture: u32,
+    pub flags: u32,
+    pub local_size: usize,
+    pub remote_size: usize,
+    pub datatype: *mut std::ffi::c_void,
+    pub description: *mut std::ffi::c_void,
+    pub count: usize,
+    pub stack_size: u32,
+    pub buffer: *mut std::ffi::c_void,
+}
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_piece {
+    pub address: *mut std::ffi::c_void,
+    pub bytes: usize,
+}
+pub type oca_convertor_create_fn = ::std::option::Option<
+    unsafe extern "C" fn(architecture: i32, mode: i32) -> *mut std::ffi::c_void,
+>;
+pub type oca_convertor_prepare_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        convertor: *mut std::ffi::c_void,
+        datatype: *const std::ffi::c_void,
+        count: usize,
+        buffer: *const std::ffi::c_void,
+    ) -> i32,
+>;
+pub type oca_convertor_step_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        convertor: *mut std::ffi::c_void,
+        pieces: *mut oca_piece,
+        count: *mut u32,
+        bytes: *mut usize,
+    ) -> i32,
+>;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_status {
+    pub source: std::ffi::c_int,
+    pub tag: std::ffi::c_int,
+    pub error: std::ffi::c_int,
+    pub cancelled: std::ffi::c_int,
+    pub bytes: usize,
+}
+pub type oca_request_start_fn = ::std::option::Option<
+    unsafe extern "C" fn(count: usize, requests: *mut *mut std::ffi::c_void) -> std::ffi::c_int,
+>;
+pub type oca_request_free_fn = ::std::option::Option<
+    unsafe extern "C" fn(request: *mut *mut std::ffi::c_void) -> std::ffi::c_int,
+>;
+pub type oca_request_cancel_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        request: *mut std::ffi::c_void,
+        is_complete: std::ffi::c_int,
+    ) -> std::ffi::c_int,
+>;
+pub type oca_request_complete_fn =
+    ::std::option::Option<unsafe extern "C" fn(request: *mut std::ffi::c_void) -> std::ffi::c_int>;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_request {
+    pub kind: std::ffi::c_uint,
+    pub status: oca_status,
+    pub complete: usize,
+    pub state: std::ffi::c_uint,
+    pub persistent: bool,
+    pub fortran_handle: std::ffi::c_int,
+    pub start: oca_request_start_fn,
+    pub free: oca_request_free_fn,
+    pub cancel: oca_request_cancel_fn,
+    pub on_complete: oca_request_complete_fn,
+    pub on_complete_data: *mut std::ffi::c_void,
+    pub communicator: *mut std::ffi::c_void,
+}
+pub type oca_progress_fn = ::std::option::Option<unsafe extern "C" fn() -> std::ffi::c_int>;
+pub type oca_progress_register_fn =
+    ::std::option::Option<unsafe extern "C" fn(callback: oca_progress_fn) -> std::ffi::c_int>;
+pub type oca_array_set_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        array: *mut std::ffi::c_void,
+        index: std::ffi::c_int,
+        value: *mut std::ffi::c_void,
+    ) -> std::ffi::c_int,
+>;
+pub type oca_pml_add_comm_fn = ::std::option::Option<
+    unsafe extern "C" fn(communicator: *mut std::ffi::c_void) -> std::ffi::c_int,
+>;
+pub type oca_pml_recv_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        buffer: *mut std::ffi::c_void,
+        count: usize,
+        datatype: *mut std::ffi::c_void,
+        source: std::ffi::c_int,
+        tag: std::ffi::c_int,
+        communicator: *mut std::ffi::c_void,
+        result: *mut std::ffi::c_void,
+    ) -> std::ffi::c_int,
+>;
+pub type oca_pml_mrecv_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        buffer: *mut std::ffi::c_void,
+        count: usize,
+        datatype: *mut std::ffi::c_void,
+        message: *mut std::ffi::c_void,
+        result: *mut std::ffi::c_void,
+    ) -> std::ffi::c_int,
+>;
+pub type oca_pml_isend_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        buffer: *mut std::ffi::c_void,
+        count: usize,
+        datatype: *mut std::ffi::c_void,
+        destination: std::ffi::c_int,
+        tag: std::ffi::c_int,
+        mode: std::ffi::c_uint,
+        communicator: *mut std::ffi::c_void,
+        request: *mut std::ffi::c_void,
+    ) -> std::ffi::c_int,
+>;
+pub type oca_pml_send_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        buffer: *mut std::ffi::c_void,
+        count: usize,
+        datatype: *mut std::ffi::c_void,
+        destination: std::ffi::c_int,
+        tag: std::ffi::c_int,
+        mode: std::ffi::c_uint,
+        communicator: *mut std::ffi::c_void,
+    ) -> std::ffi::c_int,
+>;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_pml_transfers {
+    pub irecv_init: oca_pml_recv_fn,
+    pub irecv: oca_pml_recv_fn,
+    pub recv: oca_pml_recv_fn,
+    pub isend_init: oca_pml_isend_fn,
+    pub isend: oca_pml_isend_fn,
+    pub send: oca_pml_send_fn,
+    pub probes: [*mut std::ffi::c_void; 2usize],
+    pub start: oca_request_start_fn,
+    pub matched_probes: [*mut std::ffi::c_void; 2usize],
+    pub imrecv: oca_pml_mrecv_fn,
+    pub mrecv: oca_pml_mrecv_fn,
+}
+pub const OCA_ALLGATHER: oca_collective = 0;
+pub const OCA_ALLGATHERV: oca_collective = 1;
+pub const OCA_ALLREDUCE: oca_collective = 2;
+pub const OCA_ALLTOALL: oca_collective = 3;
+pub const OCA_ALLTOALLV: oca_collective = 4;
+pub const OCA_ALLTOALLW: oca_collective = 5;
+pub const OCA_BARRIER: oca_collective = 6;
+pub const OCA_BCAST: oca_collective = 7;
+pub const OCA_EXSCAN: oca_collective = 8;
+pub const OCA_GATHER: oca_collective = 9;
+pub const OCA_GATHERV: oca_collective = 10;
+pub const OCA_REDUCE: oca_collective = 11;
+pub const OCA_REDUCE_SCATTER: oca_collective = 12;
+pub const OCA_REDUCE_SCATTER_BLOCK: oca_collective = 13;
+pub const OCA_SCAN: oca_collective = 14;
+pub const OCA_SCATTER: oca_collective = 15;
+pub const OCA_SCATTERV: oca_collective = 16;
+pub const OCA_COLLECTIVES: oca_collective = 17;
+pub const OCA_NEIGHBOR_ALLGATHER: oca_collective = 51;
+pub const OCA_NEIGHBOR_ALLGATHERV: oca_collective = 52;
+pub const OCA_NEIGHBOR_ALLTOALL: oca_collective = 53;
+pub const OCA_NEIGHBOR_ALLTOALLV: oca_collective = 54;
+pub const OCA_NEIGHBOR_ALLTOALLW: oca_collective = 55;
+pub const OCA_NEIGHBOR_COLLECTIVES: oca_collective = 5;
+pub const OCA_REDUCE_LOCAL: oca_collective = 66;
+pub type oca_collective = std::ffi::c_uint;
+pub type oca_coll_enable_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        module: *mut std::ffi::c_void,
+        communicator: *mut std::ffi::c_void,
+    ) -> std::ffi::c_int,
+>;
+pub type oca_coll_query_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        communicator: *mut std::ffi::c_void,
+        priority: *mut std::ffi::c_int,
+    ) -> *mut std::ffi::c_void,
+>;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_whole_coll_component {
+    pub head: oca_coll_component,
+    pub query: oca_coll_query_fn,
+}
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_coll_module {
+    pub enable: oca_coll_enable_fn,
+    pub functions: [*mut std::ffi::c_void; 70usize],
+}
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_coll_entry {
+    pub function: *mut std::ffi::c_void,
+    pub module: *mut std::ffi::c_void,
+}
+pub type oca_accelerator_check_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        address: *const std::ffi::c_void,
+        device: *mut std::ffi::c_int,
+        flags: *mut u64,
+    ) -> std::ffi::c_int,
+>;
+pub type oca_accelerator_copy_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        to_device: std::ffi::c_int,
+        from_device: std::ffi::c_int,
+        to: *mut std::ffi::c_void,
+        from: *const std::ffi::c_void,
+        bytes: usize,
+        direction: std::ffi::c_uint,
+    ) -> std::ffi::c_int,
+>;
+pub type oca_accelerator_copy_async_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        to_device: std::ffi::c_int,
+        from_device: std::ffi::c_int,
+        to: *mut std::ffi::c_void,
+        from: *const std::ffi::c_void,
+        bytes: usize,
+        stream: *mut std::ffi::c_void,
+        direction: std::ffi::c_uint,
+    ) -> std::ffi::c_int,
+>;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_accelerator {
+    pub check_address: oca_accelerator_check_fn,
+    pub streams_and_events: [*mut std::ffi::c_void; 4usize],
+    pub copy_async: oca_accelerator_copy_async_fn,
+    pub copy: oca_accelerator_copy_fn,
+    pub move_: oca_accelerator_copy_fn,
+    pub others: [*mut std::ffi::c_void; 9usize],
+}
+pub type oca_pvar_register_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        project: *const std::ffi::c_char,
+        framework: *const std::ffi::c_char,
+        component: *const std::ffi::c_char,
+        name: *const std::ffi::c_char,
+        help: *const std::ffi::c_char,
+        level: std::ffi::c_int,
+        class_: std::ffi::c_int,
+        type_: std::ffi::c_int,
+        enumerator: *mut std::ffi::c_void,
+        bind: std::ffi::c_int,
+        flags: std::ffi::c_int,
+        get: *mut std::ffi::c_void,
+        set: *mut std::ffi::c_void,
+        notify: *mut std::ffi::c_void,
+        storage: *mut std::ffi::c_void,
     ) -> std::ffi::c_int,
 >;
 #[repr(C)]

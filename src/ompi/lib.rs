@@ -2,9 +2,11 @@
 
 #[allow(non_camel_case_types, dead_code)]
 pub mod abi;
+pub mod abort;
 pub mod guard;
 pub mod host;
 pub mod modex;
+pub mod parameter;
 pub mod phase;
 pub mod stderr;
 pub mod variable;

@@ -1,21 +1,16 @@
 //! Prints a message once for the whole job, without ever waiting for another rank.
 
 use facts::Job;
-use ompi::abi::oca_abort_fn;
-use ompi::host;
+use ompi::abort::say_before_abort;
 use ompi::phase::{AfterModex, BeforeModex, Runtime};
 use ompi::stderr::say;
 use ompi::{modex, vars};
 use std::ffi::CStr;
-use std::time::Duration;
 use verdict::render::{RankVerdict, Summary, reporting_delay};
 use verdict::{Answer, Class, Verdict};
 
 const VERDICT: &CStr = c"cuda_aware.verdict";
 const REQUIRED: &CStr = c"cuda_aware.required";
-
-/// Open MPI's abort message reaches `mpirun` by another route than ours, and could overtake it.
-const DELAY_BEFORE_ABORT: Duration = Duration::from_millis(300);
 
 /// Sends this rank's verdict in the modex.
 pub fn send_verdict(phase: &BeforeModex, verdict: &Verdict, required: &[Class]) -> Option<()> {
@@ -96,18 +91,5 @@ pub fn is_first_with(host: &AfterModex, job: &Job, answer: Answer) -> bool {
 /// message off; one that is still alive afterwards prints its own.
 pub fn report_fatal_error(job: &Job, is_reporter: bool, text: &str) {
     std::thread::sleep(reporting_delay(job, is_reporter));
-    say(text);
-    std::thread::sleep(DELAY_BEFORE_ABORT);
-}
-
-/// Ends the whole job, also where the launcher would let the other ranks run on.
-pub fn stop() -> ! {
-    // SAFETY: with no communicator, Open MPI's abort asks the runtime to end the job
-    // (ompi/runtime/ompi_mpi_abort.c, 4.1.6 and 5.0.10).
-    unsafe {
-        if let Some(abort) = host::function::<oca_abort_fn>(c"ompi_mpi_abort") {
-            abort(std::ptr::null_mut(), 1);
-        }
-        libc::_exit(1)
-    }
+    say_before_abort(text);
 }

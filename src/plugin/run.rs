@@ -8,9 +8,10 @@ use crate::publish::{crash, cvars, log, messages, values};
 use facts::{Facts, Quirk};
 use observe::selection::{self, Event};
 use ompi::host::Host;
-use ompi::phase::{AfterModex, Runtime};
+use ompi::phase::{AfterModex, BeforeModex, Runtime};
 use ompi::stderr::say;
 use once_cell::sync::Lazy;
+use std::ffi::CString;
 use std::sync::atomic::{AtomicBool, Ordering};
 use verdict::{Answer, Verdict, decide};
 
@@ -62,6 +63,7 @@ fn judge(runtime: &Runtime) -> (Facts, Verdict) {
 fn listen(event: Event) {
     match event {
         Event::Selected(phase) => {
+            start_fallback(phase);
             let options = options::current();
             let is_asked = options.display || !options.require.is_empty();
             if is_asked {
@@ -94,6 +96,21 @@ fn listen(event: Event) {
     }
 }
 
+/// Loads the fallback from this library's own folder, if the user has asked for it.
+fn start_fallback(phase: &BeforeModex) -> Option<()> {
+    if fallback_link::is_asked_for() {
+        let mut path = loader::path_of(start_fallback as *const _)?.into_bytes();
+        path.truncate(path.iter().rposition(|byte| *byte == b'/')? + 1);
+        path.extend(fallback_link::FILE_NAME.as_bytes());
+        fallback_link::start(
+            phase,
+            &observe::gather(Some(phase)),
+            &CString::new(path).ok()?,
+        );
+    }
+    Some(())
+}
+
 /// If only some ranks of a host have a GPU, 5.0 hangs in `add_procs`, which follows the modex
 /// (ompi/instance/instance.c, 5.0.10).
 fn report_before_possible_hang(phase: &AfterModex) {
@@ -110,6 +127,7 @@ fn report_before_possible_hang(phase: &AfterModex) {
 pub fn finish(phase: &AfterModex) {
     let ((facts, verdict), options) = (judge(phase), options::current());
     log_verdict(&facts, &verdict);
+    fallback_link::give_orders(phase, &facts);
     cvars::update(phase, &verdict);
     values::info_keys(phase, &verdict);
     if options.explain_crash {
@@ -139,7 +157,8 @@ fn report_on_parameters(facts: &Facts, verdict: &Verdict, options: &Options) {
         options
             .complaints
             .iter()
-            .for_each(|complaint| say(complaint));
+            .for_each(|complaint| say(&verdict::render::printable(complaint)));
+        fallback_link::unavailable(verdict).inspect(|text| say(text));
         if facts.version.is_none() && (options.display || !options.require.is_empty()) {
             say(&messages::cannot_tell(verdict));
         }
@@ -172,7 +191,7 @@ fn report(phase: &AfterModex, facts: &Facts, verdict: &Verdict, options: &Option
         let text = messages::requirement(facts, verdict, &options.require);
         if required == Answer::No {
             job::report_fatal_error(&facts.job, is_reporter, &text);
-            job::stop();
+            ompi::abort::abort_job();
         } else if is_reporter {
             say(&text);
         }

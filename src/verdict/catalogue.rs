@@ -308,6 +308,10 @@ catalogue! {
     "mpi_require_cuda_support, mpi_display_cuda_support, mpi_cuda_fallback and the like belong to the plugin. Where it is not installed, or jobs do not load it, Open MPI ignores them without a word. Only ompi-cuda-info reports this.",
     "Install the plugin: ompi-cuda-info install.";
 
+    FallbackUnavailable, Warning, Build, NONE, "the fallback was asked for, but is not in place",
+    "The fallback relies on private layouts of Open MPI 4.0, 4.1 and 5.0, and confirms each before it wraps anything. It is a second library, which must lie beside the plugin and come from the same build. Without it, device buffers fare as they do with mpi_cuda_fallback=off.",
+    "If its library is missing or of another build, install again with ompi-cuda-info install. Otherwise use an Open MPI that has CUDA support.";
+
     StagedThroughHost, Warning, Configuration, NONE, "device data is copied through the host",
     "Transfers are correct, but take a detour through host memory in place of CUDA IPC or GPUDirect RDMA.",
     "For a direct path between hosts, use pml/ucx on a network with GPUDirect RDMA.";

@@ -242,3 +242,7 @@ SIGNATURE(oca_ucp_version_fn, ucp_get_version);
 SIGNATURE(oca_ucx_support_level_fn, opal_common_ucx_support_level);
 
 #endif
+
+#if OMPI_MAJOR_VERSION < 6
+#include "messaging.c"
+#endif

@@ -15,6 +15,7 @@ fn the_checked_in_bindings_match_the_headers() {
         .raw_line("// Generated from ompi-headers by `UPDATE=1 cargo test --test abi`.")
         .disable_header_comment()
         .ctypes_prefix("std::ffi")
+        .prepend_enum_name(false)
         .layout_tests(false)
         .derive_debug(false)
         .generate()

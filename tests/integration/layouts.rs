@@ -38,7 +38,9 @@ fn no_declaration_escapes_the_comparison() {
             .map(String::from)
             .collect()
     };
-    let compared = names("tests/abi/layouts.c");
+    let compared = ["tests/abi/layouts.c", "tests/abi/messaging.c"]
+        .map(names)
+        .concat();
     let mut declared = names("src/ompi/abi.rs");
     assert!(!declared.is_empty());
     declared.retain(|name| !compared.contains(name));

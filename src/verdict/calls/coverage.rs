@@ -62,6 +62,18 @@ impl Coverage {
         }
     }
 
+    /// Takes away the exceptions that staging cures, which are all but those about `not_staged`.
+    pub(crate) fn staged(mut self, packs: Answer, not_staged: Calls) -> Self {
+        for (index, exception) in EXCEPTIONS.iter().enumerate() {
+            let is_cured = exception.calls.intersection(not_staged).is_empty();
+            self.exceptions &= !(u64::from(is_cured) << index);
+        }
+        Self {
+            cuda_support: packs,
+            ..self
+        }
+    }
+
     pub fn class(&self, class: Class) -> Answer {
         self.classes[class as usize]
     }

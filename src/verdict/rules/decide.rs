@@ -1,7 +1,8 @@
 //! Turns facts into a verdict. Pure: no I/O and no foreign calls.
 
 use super::{
-    btl_settings, coll, cuda_support, forwarding, gaps, gpu, p2p, rma, selection, smcuda, speed,
+    btl_settings, coll, cuda_support, fallback, forwarding, gaps, gpu, p2p, rma, selection, smcuda,
+    speed,
 };
 use crate::calls::{Coverage, Setup};
 use crate::{Answer, Class, Code, Finding, MemoryKind, Verdict};
@@ -18,7 +19,9 @@ pub fn decide(facts: &Facts) -> Verdict {
                 &facts.library
             }
         );
-        return Verdict::unknown(Finding::new(Code::UnsupportedOpenMpi, message));
+        let mut verdict = Verdict::unknown(Finding::new(Code::UnsupportedOpenMpi, message));
+        verdict.findings.extend(fallback::unavailable(facts));
+        return verdict;
     }
     let findings = &mut Vec::new();
     let gpu = gpu::judge(facts, findings);
@@ -68,9 +71,8 @@ pub fn decide(facts: &Facts) -> Verdict {
     }
     gaps::name_calls(&native, findings);
     forwarding::add(facts, findings);
-    findings.sort_unstable_by_key(|finding| (finding.severity, finding.code));
 
-    Verdict {
+    let mut verdict = Verdict {
         memory: MemoryKind::ALL.map(|kind| match kind {
             MemoryKind::Plain => Class::CORE
                 .map(|class| native.class(class))
@@ -89,5 +91,10 @@ pub fn decide(facts: &Facts) -> Verdict {
         },
         pml_selection,
         findings: std::mem::take(findings),
-    }
+    };
+    fallback::apply(&setup, possible, &mut verdict);
+    verdict
+        .findings
+        .sort_unstable_by_key(|finding| (finding.severity, finding.code));
+    verdict
 }

@@ -6,6 +6,7 @@ mod components;
 mod cuda_context;
 mod cuda_support;
 mod decide;
+mod fallback;
 mod forwarding;
 mod gaps;
 mod gpu;
@@ -20,4 +21,5 @@ mod tests;
 mod ucx;
 
 pub use decide::decide;
+pub use fallback::may_have_gpu;
 pub use gpu::{device_is_visible, missing_driver};

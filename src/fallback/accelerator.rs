@@ -1,0 +1,157 @@
+//! Gives Open MPI 5.0 a pointer test and copies, where it has selected accelerator/null.
+//!
+//! With them ompio and `MPIX_Query_cuda_support` know of device memory. accelerator/null's streams
+//! and events stay: our copies have landed when they return.
+
+use crate::failure::{Result, to_mpi_code};
+use crate::memory::{allocation_at, copy_directly, is_host_memory};
+use crate::staging::{Block, repack};
+use ompi::abi::*;
+use ompi::host::{component_name, symbol};
+use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering};
+use verdict::MemoryKind;
+
+static IS_SUPPLIED: AtomicBool = AtomicBool::new(false);
+
+/// The buffer of a call that is in the PML now, on any thread, and that is host memory.
+static KNOWN_HOST: AtomicIsize = AtomicIsize::new(0);
+
+/// While this lives, Open MPI's own test of the buffer costs no second driver query.
+pub struct KnownHost(());
+
+impl KnownHost {
+    /// `block` is on the host, and stays there while the result lives.
+    #[inline(always)]
+    pub fn of(block: &Block) -> Option<Self> {
+        if !IS_SUPPLIED.load(Ordering::Relaxed)
+            || block.is_empty()
+            || block.first_byte() != block.buffer
+        {
+            return None;
+        }
+        KNOWN_HOST.store(block.buffer, Ordering::Relaxed);
+        Some(Self(()))
+    }
+}
+
+impl Drop for KnownHost {
+    #[inline(always)]
+    fn drop(&mut self) {
+        KNOWN_HOST.store(0, Ordering::Relaxed);
+    }
+}
+
+/// The table and the component that Open MPI has selected.
+pub struct NullAccelerator(*mut oca_accelerator, *mut oca_component);
+
+impl NullAccelerator {
+    /// `None` in 4.x, beside a real accelerator component, and where the table has another size.
+    pub fn find() -> Option<Self> {
+        let table = symbol::<oca_accelerator>(c"opal_accelerator")?;
+        let selected =
+            symbol::<oca_component>(c"opal_accelerator_base_selected_component")?.as_ptr();
+        let is_known = loader::symbol_size(table.cast()) == Some(size_of::<oca_accelerator>());
+        // SAFETY: the symbol is a copy of the selected component.
+        (is_known && unsafe { component_name(selected) } == "null")
+            .then_some(Self(table.as_ptr(), selected))
+    }
+
+    /// Open MPI goes by the name: under `null`, it unpacks with the CPU (opal_datatype_unpack.c, 5.0.10).
+    ///
+    /// # Safety
+    /// No other thread is in Open MPI. The BTLs have started, so that btl/smcuda stays out, and the
+    /// PML has not been enabled, so that ob1 makes its streams (ompi/instance/instance.c, 5.0.10).
+    pub unsafe fn replace(self) {
+        IS_SUPPLIED.store(true, Ordering::Relaxed);
+        // SAFETY: both are writable statics, and the name's array has room.
+        unsafe {
+            (*self.0).check_address = Some(check_address);
+            (*self.0).copy_async = Some(copy_async);
+            (*self.0).copy = Some(copy);
+            (*self.0).move_ = Some(copy);
+            (&raw mut (*self.1).name)
+                .cast::<c_char>()
+                .copy_from(c"cuda".as_ptr(), 5);
+        }
+    }
+}
+
+/// 1 for device memory, 0 for host memory, and less for a failure.
+unsafe extern "C" fn check_address(
+    address: *const c_void,
+    device: *mut c_int,
+    flags: *mut u64,
+) -> c_int {
+    let address = address as isize;
+    let mut memory = None;
+    let is_host =
+        address == 0 || address == KNOWN_HOST.load(Ordering::Relaxed) || is_host_memory(address);
+    let failed =
+        !is_host && to_mpi_code(|| allocation_at(address).map(|found| memory = found)) != 0;
+    let is_managed = memory.is_some_and(|memory| memory.kind == MemoryKind::Managed);
+    // SAFETY: Open MPI passes two locals, as accelerator/cuda expects too.
+    unsafe {
+        device.write(memory.map_or(-1, |memory| memory.device()));
+        flags.write(if is_managed {
+            OCA_ACCELERATOR_UNIFIED_MEMORY.into()
+        } else {
+            0
+        });
+    }
+    // Managed memory worked under accelerator/null, as host memory, and stays so.
+    if failed {
+        -1
+    } else {
+        c_int::from(memory.is_some() && !is_managed)
+    }
+}
+
+unsafe extern "C" fn copy(
+    _: c_int,
+    _: c_int,
+    to: *mut c_void,
+    from: *const c_void,
+    bytes: usize,
+    _: c_uint,
+) -> c_int {
+    // SAFETY: Open MPI vouches for both places.
+    match to_mpi_code(|| unsafe { move_bytes(to as isize, from as isize, bytes) }) {
+        0 => 0,
+        _ => -1,
+    }
+}
+
+unsafe extern "C" fn copy_async(
+    to_device: c_int,
+    from_device: c_int,
+    to: *mut c_void,
+    from: *const c_void,
+    bytes: usize,
+    _stream: *mut c_void,
+    direction: c_uint,
+) -> c_int {
+    // SAFETY: as in `copy`.
+    unsafe { copy(to_device, from_device, to, from, bytes, direction) }
+}
+
+/// # Safety
+/// Both places are the caller's for that many bytes. They may overlap.
+unsafe fn move_bytes(to: isize, from: isize, bytes: usize) -> Result {
+    if bytes == 0 {
+        return Ok(());
+    }
+    // SAFETY: the caller vouches for both places.
+    unsafe {
+        match allocation_at(to)?.or(allocation_at(from)?) {
+            None => std::ptr::copy(from as *const u8, to as *mut u8, bytes),
+            Some(near) if to.abs_diff(from) >= bytes => copy_directly(to, from, bytes, &near)?,
+            Some(near) => repack(
+                Block::of_bytes(from, bytes),
+                Block::of_bytes(to, bytes),
+                &near,
+            )?,
+        }
+    }
+    Ok(())
+}

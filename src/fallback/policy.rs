@@ -1,0 +1,117 @@
+//! Decides what happens to a call that has device memory.
+
+use crate::callers;
+use crate::memory::Allocation;
+use fallback_link::{Mode, Orders, Stop};
+use once_cell::sync::OnceCell;
+use std::collections::BTreeSet;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Mutex, PoisonError};
+use verdict::calls::{Arguments, Call, Operation, Place};
+use verdict::{Answer, MemoryKind};
+
+/// Null until MPI has started. Earlier orders are never freed, as a thread may still read them.
+static ORDERS: AtomicPtr<Orders> = AtomicPtr::new(null_mut());
+
+/// Told once of each function that gets device memory, with its kind and what Open MPI alone would do.
+pub type Listener = fn(Call, MemoryKind, Answer);
+
+static LISTENER: OnceCell<Listener> = OnceCell::new();
+
+pub fn watch(listener: Listener) {
+    LISTENER.get_or_init(|| listener);
+}
+
+pub fn set_orders(orders: Option<Orders>) {
+    let orders = orders.map_or(null_mut(), |orders| Box::into_raw(Box::new(orders)));
+    ORDERS.store(orders, Ordering::Release);
+}
+
+/// Who has made a call.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Caller {
+    Program,
+    /// A collective of Open MPI's, which has been judged as a whole.
+    Collective,
+}
+
+pub fn place(memory: Option<&Allocation>) -> Place {
+    memory.map_or(Place::Host, |_| Place::Device)
+}
+
+/// Whether to stage the call. Under `abort`, it does not return from one that would fail.
+/// `memory` holds the device memory of each buffer.
+pub fn must_stage(
+    call: Call,
+    arguments: &Arguments,
+    memory: [Option<&Allocation>; 2],
+    caller: Caller,
+) -> bool {
+    // SAFETY: orders are never freed.
+    let Some(orders) = (unsafe { ORDERS.load(Ordering::Acquire).as_ref() }) else {
+        return false;
+    };
+    let mut kinds = memory
+        .into_iter()
+        .flatten()
+        .map(|allocation| allocation.kind);
+    let judgement = orders.native.judge(call, arguments);
+    // The judgement is about memory from `cudaMalloc`.
+    let on = |kind: MemoryKind| {
+        let kind_works = orders.memory[kind as usize].max(Answer::Unknown);
+        match kind {
+            MemoryKind::Plain => judgement.answer,
+            MemoryKind::Pool | MemoryKind::Vmm => judgement.answer.and(kind_works),
+            // The CPU can reach it, but Open MPI's CUDA support miscopies it as it does the rest.
+            MemoryKind::Managed if judgement.exception.is_some() => Answer::Unknown,
+            MemoryKind::Managed => kind_works,
+        }
+    };
+    let has_managed = kinds.clone().any(|kind| kind == MemoryKind::Managed);
+    let answer = |kind| {
+        if has_managed && on(kind) == Answer::No {
+            Answer::Unknown
+        } else {
+            on(kind)
+        }
+    };
+    if caller == Caller::Program {
+        kinds
+            .clone()
+            .for_each(|kind| record(call, kind, answer(kind)));
+    }
+    if orders.mode == Mode::Stage {
+        return kinds.any(|kind| answer(kind) != Answer::Yes);
+    }
+    if caller == Caller::Program
+        && let Some(kind) = kinds.find(|kind| answer(*kind) == Answer::No)
+    {
+        let function = callers::mpi_function().unwrap_or_else(|| call.name().into());
+        (orders.stop)(&Stop {
+            function: &function,
+            call,
+            arguments,
+            kind,
+        });
+    }
+    false
+}
+
+fn record(call: Call, kind: MemoryKind, answer: Answer) {
+    static SEEN: Mutex<BTreeSet<(Call, MemoryKind, Answer)>> = Mutex::new(BTreeSet::new());
+    let Some(listener) = LISTENER.get() else {
+        return;
+    };
+    // MPI_Sendrecv and its like reach the PML as a send and a receive.
+    let is_ambiguous = matches!(call.operation, Operation::Send | Operation::Recv);
+    let named = is_ambiguous.then(|| callers::mpi_function()?.parse().ok());
+    let call = named.flatten().unwrap_or(call);
+    let is_new = SEEN
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .insert((call, kind, answer));
+    if is_new {
+        listener(call, kind, answer);
+    }
+}

@@ -1,0 +1,8 @@
+//! The request that the program holds while Open MPI's own works on a stand-in.
+
+mod handle;
+mod transfer;
+mod wrapper;
+
+pub use transfer::{Transfer, Work};
+pub use wrapper::{forget_progress, is_wrapper, post, start};
