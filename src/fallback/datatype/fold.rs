@@ -95,11 +95,19 @@ fn fold(mut runs: &[Run]) -> Vec<Run> {
 fn repeat_of(runs: &[Run], length: usize) -> Repeat {
     let step = |from: &Run, to: &Run| (to.address - from.address, to.staged - from.staged);
     let (stride, staged_stride) = runs.get(length).map_or((0, 0), |next| step(&runs[0], next));
+    // A short message is cut on the understanding that each repeat is packed before the next.
+    let is_nested = runs[..length]
+        .iter()
+        .all(|run| run.staged_length() <= staged_stride);
     let alike = runs.iter().zip(&runs[length..]).take_while(|(from, to)| {
         from.has_shape_of(to) && step(from, to) == (stride, staged_stride)
     });
     Repeat {
-        count: 1 + alike.count() / length,
+        count: if is_nested {
+            1 + alike.count() / length
+        } else {
+            1
+        },
         stride,
         staged_stride,
     }

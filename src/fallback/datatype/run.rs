@@ -113,6 +113,12 @@ impl Run {
         span
     }
 
+    /// From the first byte of a packed run to its last, in the staging buffer.
+    pub fn staged_length(&self) -> isize {
+        let reach = |repeat: &Repeat| (repeat.count as isize - 1) * repeat.staged_stride;
+        self.width as isize + self.repeats().iter().map(reach).sum::<isize>()
+    }
+
     /// The same pieces, staged as far apart as they are in the user's buffer, with `origin` first.
     pub fn mirrored(mut self, origin: isize) -> Self {
         self.staged = self.address - origin;
