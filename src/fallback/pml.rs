@@ -8,7 +8,7 @@ use crate::internals::{Communicator, Datatype, Request, internals};
 use crate::memory::{Allocation, Direction};
 use crate::pack;
 use crate::policy::{self, Caller};
-use crate::request::{self, Transfer, Work};
+use crate::request::{self, Renew, Transfer, Work};
 use crate::staging::{Block, StandIn};
 use ompi::abi::*;
 use std::ffi::{c_int, c_uint, c_void};
@@ -399,6 +399,7 @@ unsafe fn stage(
     let transfer = Transfer {
         work: envelope.work,
         stand_ins: [Some(stand_in), None],
+        renew: renewal(envelope, &bytes),
     };
     let post = |result| {
         let _known = KnownHost::of(&bytes);
@@ -430,4 +431,33 @@ unsafe fn stage(
         transfer.begin()?;
         transfer.end(post(status.cast()), status)
     }
+}
+
+/// Once ob1 has copied a persistent buffered send to the attached buffer, it sends that copy at each
+/// later start (pml_ob1_start.c and pml_base_bsend.c, 4.1.6 and 5.0.10). So each gets its own request.
+fn renewal(envelope: &Envelope, bytes: &Block) -> Option<Renew> {
+    let is_needed = envelope.call == Call::new(Operation::Bsend, Form::Persistent);
+    let (communicator, peer, tag) = envelope.address.filter(|_| is_needed)?;
+    let (buffer, count, communicator) = (bytes.buffer, bytes.count, communicator.0 as usize);
+    Some(Box::new(move |request| {
+        let (buffer, byte, communicator) = (
+            buffer as *mut c_void,
+            Datatype::byte().handle(),
+            communicator as *mut c_void,
+        );
+        // SAFETY: this repeats the call that made the request in use, which holds the communicator.
+        unsafe {
+            pml!(
+                original().transfers.isend_init,
+                buffer,
+                count,
+                byte,
+                peer,
+                tag,
+                OCA_SEND_BUFFERED,
+                communicator,
+                request.cast()
+            )
+        }
+    }))
 }

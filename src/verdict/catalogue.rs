@@ -372,8 +372,8 @@ catalogue! {
     "From Open MPI 5.0 on, ob1 copies on the CPU when a rank sends a host buffer of more than about 1 kB to a device buffer of its own. MPI_Alltoallv and its kin send a rank's own block in that way. MPI_Sendrecv_replace and MPI_Bsend to oneself do too, because they send from a copy on the host.",
     "Use cudaMemcpy within a rank, and keep both buffers of a collective in the same kind of memory.";
 
-    GapBsend, Note, Program, NONE, "MPI_Bsend or MPI_Sendrecv_replace crashes",
-    "Both calls first have Open MPI copy the message, which needs its own CUDA support even under UCX. In 5.0.0 and 5.0.1, ob1 also aborts on a small buffered send, because the accelerator refuses to copy zero bytes.",
+    GapBsend, Note, Program, NONE, "a buffered send or MPI_Sendrecv_replace fails",
+    "Both calls first have Open MPI copy the message, which needs its own CUDA support even under UCX. In 5.0.0 and 5.0.1, ob1 also aborts on a small buffered send, because the accelerator refuses to copy zero bytes. And under ob1, a request of MPI_Bsend_init may send its first data again at each start.",
     "Use MPI_Isend, or MPI_Sendrecv with two buffers.";
 
     GapReduceLocal, Note, Program, NONE, "MPI_Reduce_local crashes",

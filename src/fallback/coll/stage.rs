@@ -132,6 +132,7 @@ impl<'a> Collective<'a> {
         let transfer = Transfer {
             work: Work::Collective,
             stand_ins: [mirror(0)?, mirror(1)?],
+            renew: None,
         };
         let addresses = [0, 1].map(|side| {
             let stand_in = transfer.stand_ins[side].as_ref();

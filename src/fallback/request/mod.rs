@@ -4,5 +4,5 @@ mod handle;
 mod transfer;
 mod wrapper;
 
-pub use transfer::{Transfer, Work};
+pub use transfer::{Renew, Transfer, Work};
 pub use wrapper::{forget_progress, is_wrapper, post, start};

@@ -4,7 +4,7 @@ use crate::counters;
 use crate::failure::{Result, checked};
 use crate::staging::StandIn;
 use ompi::abi::*;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Work {
@@ -13,9 +13,13 @@ pub enum Work {
     Collective,
 }
 
+pub type Renew = Box<dyn Fn(*mut *mut c_void) -> c_int + Send>;
+
 pub struct Transfer {
     pub work: Work,
     pub stand_ins: [Option<StandIn>; 2],
+    /// Makes a new persistent request, for one that cannot be started twice.
+    pub renew: Option<Renew>,
 }
 
 impl Transfer {

@@ -243,13 +243,22 @@ impl Wrapper {
             self.mark_active();
             let error = to_mpi_code(|| {
                 let mut state = lock(&self.state);
-                state.outcome = None;
+
                 state
                     .transfer
                     .as_ref()
                     .map_or(Ok(()), |transfer| transfer.begin())?;
-                drop(state);
                 let mut inner = self.inner();
+                let renew = state
+                    .transfer
+                    .as_ref()
+                    .and_then(|transfer| transfer.renew.as_ref());
+                if let Some(renew) = renew.filter(|_| state.outcome.is_some()) {
+                    checked(renew(&raw mut inner.0))?;
+                    Request(self.inner.swap(inner.0, Ordering::AcqRel)).free();
+                }
+                state.outcome = None;
+                drop(state);
                 // A collective with nothing to do has a request that cannot be started.
                 if (*inner.fields()).kind == OCA_REQUEST_NOOP {
                     (*inner.fields()).status = EMPTY_STATUS;

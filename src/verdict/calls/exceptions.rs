@@ -136,6 +136,18 @@ pub const EXCEPTIONS: &[Exception] = &[
         arguments: |_, with| with.layout.absolute,
         holds: |job| !job.facts.has(Quirk::AcceleratorFramework),
     },
+    // Once ob1 has copied the message to the attached buffer, it sends that copy at each later start
+    // (pml_ob1_start.c and pml_base_bsend.c, 4.1.6 and 5.0.10). Small host messages escape that.
+    Exception {
+        code: Code::GapBsend,
+        calls: Calls::of(&[Bsend]).only(Form::Persistent),
+        subject: "MPI_Bsend_init",
+        condition: "when it is started again",
+        failure: Failure::WrongData,
+        certain: false,
+        arguments: |_, with| with.source == Place::Device,
+        holds: |job| job.facts.won("ob1") && job.cuda_support != Answer::No,
+    },
     // ompi_mtl_ofi_mrecv_callback does not unpack the bounce buffer (mtl_ofi.h, 5.0.10 and 6.0).
     Exception {
         code: Code::GapMatchedReceive,
