@@ -6,7 +6,11 @@ use crate::parameters::Settings;
 use facts::{Facts, Fallback, FallbackMode, FallbackState, Job};
 use loader::Library;
 use ompi::phase::{AfterModex, BeforeModex};
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
+use std::fs::File;
+use std::io::Write;
+use std::mem::ManuallyDrop;
+use std::os::fd::{FromRawFd, RawFd};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use verdict::Verdict;
 use verdict::render::reporting_delay;
@@ -87,6 +91,32 @@ pub fn start(_: &BeforeModex, facts: &Facts, path: &CStr) {
             supplies_accelerator: outcome == Outcome::InPlaceWithAccelerator,
         };
     }
+}
+
+/// As [`start`], for a library that is in no file.
+pub fn start_from_memory(phase: &BeforeModex, facts: &Facts, library: &[u8]) {
+    match file_in_memory(library) {
+        Ok(path) => start(phase, facts, &path),
+        Err(error) => refuse(&format!("its library cannot be put in memory: {error}")),
+    }
+}
+
+/// The file stays open, since the loader takes a later one with the same number for the same library.
+fn file_in_memory(contents: &[u8]) -> std::io::Result<CString> {
+    // SAFETY: the name is terminated. glibc before 2.27 has no function for this call.
+    let number = unsafe {
+        libc::syscall(
+            libc::SYS_memfd_create,
+            c"fallback".as_ptr(),
+            libc::MFD_CLOEXEC,
+        )
+    };
+    if number < 0 {
+        return Err(std::io::Error::last_os_error());
+    }
+    // SAFETY: the descriptor is new, and ours.
+    ManuallyDrop::new(unsafe { File::from_raw_fd(number as RawFd) }).write_all(contents)?;
+    Ok(CString::new(format!("/proc/self/fd/{number}"))?)
 }
 
 fn load(path: &CStr) -> Result<&'static Interface, String> {

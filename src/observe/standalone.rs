@@ -3,11 +3,11 @@
 use crate::gather::gather;
 use crate::refusal::refusal_to_start;
 use crate::selection::{self, Event};
-use facts::Facts;
+use facts::{Facts, FallbackMode};
 use ompi::abi::*;
 use ompi::guard::{EntryPoint, guarded};
 use ompi::host::{Host, function};
-use ompi::phase::Runtime;
+use ompi::phase::{AfterModex, BeforeModex, Runtime};
 use ompi::wrap::Wrap;
 use once_cell::sync::OnceCell;
 use std::ffi::c_int;
@@ -24,6 +24,21 @@ type Listener = Box<dyn Fn(Stage, Facts) + Send + Sync>;
 
 static LISTENER: OnceCell<Listener> = OnceCell::new();
 static HOOK_OPEN: Wrap<unsafe extern "C" fn(c_int) -> c_int> = Wrap::new();
+
+/// The fallback's library, for a program that carries it.
+static FALLBACK: OnceCell<&[u8]> = OnceCell::new();
+
+/// Has the coming `MPI_Init` heed `mpi_cuda_fallback` as the plugin would, with this library.
+pub fn carry_fallback(library: &'static [u8]) {
+    FALLBACK.get_or_init(|| library);
+}
+
+fn start_fallback(phase: &BeforeModex) {
+    let Some(library) = FALLBACK.get().filter(|_| fallback_link::is_asked_for()) else {
+        return;
+    };
+    fallback_link::start_from_memory(phase, &gather(Some(phase)), library);
+}
 
 /// Watches the coming `MPI_Init`, so that [`gather_after_init`] can tell all that the plugin could.
 /// `listener` is called when PML selection ends. Does nothing a second time, or if libmpi is not
@@ -45,6 +60,13 @@ unsafe extern "C" fn hook_open(flags: c_int) -> c_int {
     if status == 0 {
         guarded(EntryPoint::HookOpen, || {
             selection::begin(Host::get()?, listen);
+            if FALLBACK.get().is_some() {
+                let mut complaints = Vec::new();
+                fallback_link::register(FallbackMode::Off, &mut complaints);
+                complaints
+                    .iter()
+                    .for_each(|complaint| tracing::warn!("{complaint:?}"));
+            }
             // SAFETY: a component of zeros has no callbacks, and Open MPI only reads the one that
             // we give it, which is never freed.
             unsafe {
@@ -63,7 +85,10 @@ unsafe extern "C" fn hook_open(flags: c_int) -> c_int {
 
 fn listen(event: Event) {
     let (stage, runtime): (_, &Runtime) = match event {
-        Event::Selected(phase) => (Stage::Selected, phase),
+        Event::Selected(phase) => {
+            start_fallback(phase);
+            (Stage::Selected, phase)
+        }
         Event::Failed(runtime) => (Stage::Failed, runtime),
         Event::ModexDone(_) | Event::Aborting(_) => return,
     };
@@ -72,11 +97,14 @@ fn listen(event: Event) {
         .inspect(|listener| listener(stage, gather(Some(runtime))));
 }
 
-/// The facts of this process, whose `MPI_Init` was watched.
+/// The facts of this process, whose `MPI_Init` was watched. From now on, a fallback that it carries acts.
 ///
 /// # Safety
 /// `MPI_Init` has returned, and `MPI_Finalize` is not called before this returns.
 pub unsafe fn gather_after_init() -> Facts {
-    // SAFETY: the runtime is up between those two calls.
-    gather(unsafe { Runtime::new() }.as_ref())
+    // SAFETY: the runtime is up between those two calls, and the modex is past.
+    let phase = unsafe { Runtime::new().map(|runtime| AfterModex::new(runtime)) };
+    let facts = gather(phase.as_deref());
+    phase.inspect(|phase| fallback_link::give_orders(phase, &facts));
+    facts
 }

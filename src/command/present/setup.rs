@@ -70,13 +70,14 @@ pub fn full(width: Option<usize>, survey: &Survey) -> String {
         .collect()
 }
 
-/// Our ranks run without the plugin, and so without the fallback.
+/// Our ranks carry the fallback, and heed `mpi_cuda_fallback` whether or not the plugin is installed.
 fn fallback(width: Option<usize>, survey: &Survey) -> Option<String> {
-    let state = &survey.observation.plugin;
-    let mut parameters = state.parameters.iter().filter(|_| state.loads());
-    let setting = parameters.find(|setting| setting.name == "mpi_cuda_fallback")?;
-    let text = format!("jobs get {setting}; these answers are without it");
-    Some(row(width, "fallback", &text))
+    let fallback = &survey.observation.facts.fallback;
+    let text = match fallback.stages() {
+        true => "stage: what Open MPI cannot take goes through host memory",
+        false => "abort: a call that would fail stops the job",
+    };
+    fallback.is_in_place().then(|| row(width, "fallback", text))
 }
 
 fn claim(width: Option<usize>, survey: &Survey) -> Option<String> {

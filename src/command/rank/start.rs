@@ -75,6 +75,7 @@ impl Rank {
                 plugin: plugin_state(&imitated),
             });
         };
+        observe::carry_fallback(crate::install::FALLBACK);
         observe::watch(move |stage, facts| match stage {
             Stage::Selected => selected(decide(&facts).problems().cloned().collect()),
             Stage::Failed => report_abort(facts),

@@ -57,6 +57,7 @@ impl Member {
 
 fn judge(observation: &Observation) -> Verdict {
     let mut verdict = decide(&observation.facts);
+    plugin::add_install_step(&observation.plugin, &mut verdict.findings);
     verdict
         .findings
         .extend(plugin::ignored_parameters(&observation.plugin));

@@ -23,3 +23,16 @@ pub fn ignored_parameters(state: &PluginState) -> Option<Finding> {
     }
     Some(finding)
 }
+
+/// A fix that switches the fallback on needs the plugin, which loads it.
+pub fn add_install_step(state: &PluginState, findings: &mut [Finding]) {
+    let step = match &state.installed {
+        _ if state.loads() => return,
+        None => " For that, first run ompi-cuda-info install.",
+        Some(_) => " For that, jobs must load the plugin, which they do not.",
+    };
+    let offers = findings
+        .iter_mut()
+        .filter(|finding| finding.fix.env.contains_key(verdict::FALLBACK_VARIABLE));
+    offers.for_each(|finding| finding.fix.text += step);
+}

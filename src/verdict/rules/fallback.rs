@@ -5,6 +5,9 @@ use crate::calls::{Calls, Coverage, Operation, Setup};
 use crate::{Answer, Class, Code, Finding, Owner, Severity, Verdict};
 use facts::{Facts, FallbackMode, FallbackState, Series};
 
+/// What a fix sets to offer the fallback.
+pub const FALLBACK_VARIABLE: &str = "OMPI_MCA_mpi_cuda_fallback";
+
 const STAGED_CLASSES: [Class; 5] = [
     Class::P2p,
     Class::Datatype,
@@ -87,7 +90,7 @@ fn offer(finding: &mut Finding) {
     finding
         .fix
         .env
-        .insert("OMPI_MCA_mpi_cuda_fallback".into(), Some("stage".into()));
+        .insert(FALLBACK_VARIABLE.into(), Some("stage".into()));
 }
 
 fn lift(setup: &Setup, possible: Answer, verdict: &mut Verdict) {

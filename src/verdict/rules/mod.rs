@@ -21,5 +21,5 @@ mod tests;
 mod ucx;
 
 pub use decide::decide;
-pub use fallback::may_have_gpu;
+pub use fallback::{FALLBACK_VARIABLE, may_have_gpu};
 pub use gpu::{device_is_visible, missing_driver};

@@ -45,7 +45,10 @@ fn a_build_without_cuda_is_never_told_to_switch_it_on() {
         facts.cuda_support = CudaSupport::default()
     });
     assert_eq!(&verdict.letters()[..4], "ynnn");
-    assert!(verdict.problems().all(|finding| finding.fix.env.is_empty()));
+    let mut variables = verdict
+        .problems()
+        .flat_map(|finding| finding.fix.env.keys());
+    assert!(variables.all(|name| name == "OMPI_MCA_mpi_cuda_fallback"));
 }
 
 #[test]
