@@ -25,12 +25,22 @@ static int finish(int error, MPI_Request *request)
     return error;
 }
 
+/* Open MPI raises the error of a collective's request on MPI_COMM_WORLD (4.1.6 errhandler_invoke.c). */
+static int finish_collective(int error, MPI_Request *request)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    error = finish(error, request);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+    return error;
+}
+
 /* As COLLECTIVE, but gives the error. */
-#define TRY_COLLECTIVE(name, nonblocking_name, ...)                                                   \
-    finish(variant.form == BLOCKING      ? MPI_##name(__VA_ARGS__)                                    \
-           : variant.form == NONBLOCKING ? MPI_##nonblocking_name(__VA_ARGS__, &request)              \
-                                         : PERSISTENT_NAME(name)(__VA_ARGS__, MPI_INFO_NULL, &request), \
-           &request)
+#define TRY_COLLECTIVE(name, nonblocking_name, ...)                                                    \
+    finish_collective(variant.form == BLOCKING      ? MPI_##name(__VA_ARGS__)                          \
+                      : variant.form == NONBLOCKING ? MPI_##nonblocking_name(__VA_ARGS__, &request)    \
+                                                    : PERSISTENT_NAME(name)(__VA_ARGS__, MPI_INFO_NULL, \
+                                                                            &request),                 \
+                      &request)
 
 static int send(char *from)
 {
