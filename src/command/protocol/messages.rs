@@ -28,6 +28,8 @@ pub enum Task {
     /// Run these entries of the table of checks, with files in `scratch`.
     Verify {
         checks: Vec<usize>,
+        /// Those whose control would only end the job again.
+        failing_on_host: Vec<usize>,
         scratch: OsString,
     },
     /// Time transfers; those straight from the device only if `direct`.
@@ -42,6 +44,8 @@ pub struct Step {
     pub bytes: usize,
     /// False in the control, which runs first and has all buffers in host memory.
     pub on_device: bool,
+    /// Whether the check is known to fail on host memory.
+    pub fails_on_host: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -39,11 +39,15 @@ fn run_task(order: &Order) -> Result<()> {
     )?;
     match &order.task {
         Task::ComponentPath | Task::Observe => {}
-        Task::Verify { checks, scratch } => {
+        Task::Verify {
+            checks,
+            failing_on_host,
+            scratch,
+        } => {
             // The checks may end the job. Investigating first could load libraries that change their results.
             link::send(&Event::Observed(Box::new(rank.observation.clone())));
             if let Some(gpus) = rank.gpus()? {
-                Runner::new(&rank.mpi, gpus, Path::new(scratch))?.run(checks)?;
+                Runner::new(&rank.mpi, gpus, Path::new(scratch))?.run(checks, failing_on_host)?;
             }
         }
         Task::Bandwidth { direct } => {

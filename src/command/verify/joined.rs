@@ -100,11 +100,11 @@ fn transfers(mpi: &Mpi, gpus: Gpus, checks: &[usize], timed: bool) -> Result<()>
     };
     let (core, others) = checks.split_at(checks.iter().take_while(|index| is_core(index)).count());
     let mut runner = Runner::new(mpi, gpus, Path::new(""))?;
-    runner.run(core)?;
+    runner.run(core, &[])?;
     if timed && let Gpus::All(gpu) = gpus {
         bandwidth::run(mpi, gpu, !runner.has_failed(Class::P2p))?;
     }
-    runner.run(others)
+    runner.run(others, &[])
 }
 
 /// A hung transfer can print megabytes a second, which must not reach the user.
@@ -153,9 +153,6 @@ fn listen(
             _ => break false,
         }
     };
-    record.fail_current("fails on another rank");
-    record
-        .tally
-        .skip(|_| true, "an earlier check has ended the job");
+    record.close();
     finished
 }

@@ -38,9 +38,10 @@ pub fn measure(cli: &Cli, options: &VerifyOptions) -> Result<(Survey, Record)> {
     };
     record.progress.show("starting a job");
     while !record.tally.pending().is_empty() {
-        let before = record.tally.ended();
+        let before = record.results();
         let task = Task::Verify {
             checks: record.tally.pending().iter().copied().collect(),
+            failing_on_host: record.failing_on_host(),
             scratch: scratch.path().into(),
         };
         if follow(&launch, task, &limits, &mut record)? {
@@ -48,7 +49,7 @@ pub fn measure(cli: &Cli, options: &VerifyOptions) -> Result<(Survey, Record)> {
             limits.step = options.hang_after / 2;
         }
         ensure!(
-            record.tally.ended() > before,
+            record.results() > before,
             "the job ended without trying anything"
         );
     }

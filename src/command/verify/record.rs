@@ -27,6 +27,8 @@ pub struct Record {
     steps: HashMap<usize, Step>,
     /// The first check of the current job whose call has gone wrong, and so may have overrun the heap.
     corrupter: Option<usize>,
+    /// How the controls have failed.
+    host_failures: BTreeMap<usize, String>,
 }
 
 /// What an event means for the job that it came from.
@@ -51,6 +53,7 @@ impl Record {
             relaunches,
             steps: HashMap::new(),
             corrupter: None,
+            host_failures: BTreeMap::new(),
         }
     }
 
@@ -64,6 +67,37 @@ impl Record {
         self.launches += 1;
         self.steps.clear();
         self.corrupter = None;
+    }
+
+    /// The checks that the next job is to run without a control. Where that of the first check of a
+    /// class has failed, it stands for the whole class, which saves a job for each check.
+    pub fn failing_on_host(&mut self) -> Vec<usize> {
+        for (first, why) in self.host_failures.clone() {
+            let first = &CHECKS[first];
+            for &later in self.tally.pending() {
+                if first.rules_out(&CHECKS[later], true) {
+                    self.host_failures
+                        .entry(later)
+                        .or_insert_with(|| format!("{}: {why}", first.name));
+                }
+            }
+        }
+        self.host_failures.keys().copied().collect()
+    }
+
+    /// Grows with each job that gets anywhere.
+    pub fn results(&self) -> usize {
+        self.tally.ended() + self.host_failures.len()
+    }
+
+    /// Settles what is left when no job can follow.
+    pub fn close(&mut self) {
+        self.fail_current("fails on another rank");
+        for (check, why) in self.host_failures.clone() {
+            self.tally.record(check, Ending::FailsOnHost(why));
+        }
+        self.tally
+            .skip(|_| true, "an earlier check has ended the job");
     }
 
     /// How many ranks of the current job have reached the checks.
@@ -108,6 +142,10 @@ impl Record {
                     total.min(ended + 1)
                 ));
             }
+            (Event::Passed(check), Some(step)) if step.fails_on_host => {
+                self.tally
+                    .record(check, Ending::WorksOnDeviceOnly(self.host_failure(check)));
+            }
             (Event::Passed(check), _) => self.tally.record(check, Ending::Works),
             (Event::Absent(check), _) => self.tally.record(check, Ending::Absent),
             (Event::Timing, _) => {
@@ -150,12 +188,24 @@ impl Record {
 
     fn fail(&mut self, step: Step, why: &str) {
         let why = format!("{why} ({})", size(step.bytes));
-        let ending = if step.on_device {
-            Ending::Fails(why, step.bytes)
+        if !step.on_device {
+            self.host_failures.entry(step.check).or_insert(why);
+        } else if step.fails_on_host {
+            self.tally.record(
+                step.check,
+                Ending::FailsOnHost(self.host_failure(step.check)),
+            );
         } else {
-            Ending::FailsOnHost(why)
-        };
-        self.tally.record(step.check, ending);
+            self.tally
+                .record(step.check, Ending::Fails(why, step.bytes));
+        }
+    }
+
+    fn host_failure(&self, check: usize) -> String {
+        self.host_failures
+            .get(&check)
+            .map_or("on another rank", String::as_str)
+            .into()
     }
 }
 

@@ -34,7 +34,9 @@ pub enum Ending {
     Works,
     /// On device memory, with blocks of this size.
     Fails(String, usize),
-    /// The control has failed, so device memory is not to blame.
+    /// Although its control has failed in this way.
+    WorksOnDeviceOnly(String),
+    /// The control has failed too, so device memory is not to blame.
     FailsOnHost(String),
     /// The library lacks the function.
     Absent,
@@ -50,7 +52,7 @@ pub struct Outcome<'a> {
 impl Outcome<'_> {
     pub fn result(self) -> Measured {
         match self.ending {
-            Ending::Works => Measured::Works,
+            Ending::Works | Ending::WorksOnDeviceOnly(_) => Measured::Works,
             Ending::Fails(..) => Measured::Fails,
             _ => Measured::Skipped,
         }
@@ -60,7 +62,7 @@ impl Outcome<'_> {
     pub fn control(self) -> Measured {
         match self.ending {
             Ending::Works | Ending::Fails(..) => Measured::Works,
-            Ending::FailsOnHost(_) => Measured::Fails,
+            Ending::FailsOnHost(_) | Ending::WorksOnDeviceOnly(_) => Measured::Fails,
             Ending::Absent | Ending::NotTried(_) => Measured::Skipped,
         }
     }
@@ -69,7 +71,9 @@ impl Outcome<'_> {
         match self.ending {
             Ending::Works => None,
             Ending::Fails(why, _) | Ending::NotTried(why) => Some(why.clone()),
-            Ending::FailsOnHost(why) => Some(format!("fails on host memory: {why}")),
+            Ending::FailsOnHost(why) | Ending::WorksOnDeviceOnly(why) => {
+                Some(format!("fails on host memory: {why}"))
+            }
             Ending::Absent => Some("this Open MPI lacks the call".into()),
         }
     }
@@ -200,7 +204,7 @@ fn worst<'a>(outcomes: impl Iterator<Item = Outcome<'a>>) -> Option<Outcome<'a>>
         Ending::Fails(..) => 0,
         Ending::FailsOnHost(_) if outcome.check.leads => 1,
         Ending::NotTried(_) => 2,
-        Ending::Works => 3,
+        Ending::Works | Ending::WorksOnDeviceOnly(_) => 3,
         Ending::FailsOnHost(_) => 4,
         Ending::Absent => 5,
     })

@@ -70,20 +70,21 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs these entries of [`CHECKS`], but for those that an earlier failure rules out.
-    pub fn run(&mut self, checks: &[usize]) -> Result<()> {
+    pub fn run(&mut self, checks: &[usize], failing_on_host: &[usize]) -> Result<()> {
         faults::catch(self.device_memory.addresses());
         for &index in checks {
             let rules_out =
                 |(failed, on_host): &(&Check, bool)| failed.rules_out(&CHECKS[index], *on_host);
             let is_possible = self.has_device_windows || !CHECKS[index].uses_window();
             if is_possible && !self.failures.iter().any(rules_out) {
-                self.check(index)?;
+                self.check(index, failing_on_host.contains(&index))?;
             }
         }
         Ok(())
     }
 
-    fn check(&mut self, index: usize) -> Result<()> {
+    /// The device is tried even if the control has failed, since it may take another path.
+    fn check(&mut self, index: usize, mut fails_on_host: bool) -> Result<()> {
         let check = &CHECKS[index];
         let Ok(function) = Function::find(self.mpi, check.call) else {
             link::send(&Event::Absent(index));
@@ -91,10 +92,14 @@ impl<'a> Runner<'a> {
         };
         for size in check.sizes {
             for on_device in [false, true] {
+                if fails_on_host && !on_device {
+                    continue;
+                }
                 let step = Step {
                     check: index,
                     bytes: self.largest_block.min(*size),
                     on_device,
+                    fails_on_host,
                 };
                 link::send(&Event::Trying(step));
                 self.trials += 1;
@@ -107,10 +112,14 @@ impl<'a> Runner<'a> {
                 if let Some(why) = failure {
                     link::send(&Event::Failed(why));
                 }
-                if self.mpi.count(failed)? > 0 {
-                    self.failures.push((check, !on_device));
+                if self.mpi.count(failed)? == 0 {
+                    continue;
+                }
+                if on_device {
+                    self.failures.push((check, fails_on_host));
                     return Ok(());
                 }
+                fails_on_host = true;
             }
         }
         link::send(&Event::Passed(index));
