@@ -361,7 +361,7 @@ catalogue! {
     "Use MPI_Probe and MPI_Recv.";
 
     GapBottom, Note, Program, NONE, "MPI_BOTTOM with device addresses crashes",
-    "Open MPI tells device memory from host memory by the buffer argument alone, not by the addresses in the datatype.",
+    "Open MPI tells device memory from host memory by the buffer argument alone, not by the addresses in the datatype. Most calls then crash, but the blocking MPI-IO calls of Open MPI 4 move nothing and report success.",
     "Pass the address of a device allocation, and make the datatype's displacements relative to it.";
 
     GapPack, Note, Program, NONE, "some forms of packing crash",
@@ -369,7 +369,7 @@ catalogue! {
     "Keep packed buffers and attached buffers in host memory, and use MPI_Pack_external only on host memory.";
 
     GapHostToOwnDevice, Note, Program, NONE, "a host-to-device send to oneself crashes",
-    "From Open MPI 5.0 on, ob1 copies on the CPU when a rank sends a host buffer of more than about 1 kB to a device buffer of its own. MPI_Alltoallv and its kin send a rank's own block in that way. MPI_Sendrecv_replace and MPI_Bsend to oneself do too, because they send from a copy on the host.",
+    "From Open MPI 5.0 on, ob1 copies on the CPU when a rank sends a host buffer of more than about 1 kB to a device buffer of its own. MPI_Alltoallv and its kin send a rank's own block in that way. MPI_Sendrecv_replace and MPI_Bsend to oneself do too, because they send from a copy on the host. Where btl/sm uses XPMEM, a send to another rank of the host is copied on the CPU too.",
     "Use cudaMemcpy within a rank, and keep both buffers of a collective in the same kind of memory.";
 
     GapBsend, Note, Program, NONE, "a buffered send or MPI_Sendrecv_replace fails",

@@ -46,7 +46,7 @@ fn within_host(facts: &Facts, findings: &mut Vec<Finding>) -> Option<Finding> {
     let used = carriers(facts, true);
     let ipc = facts.setting("btl_smcuda_use_cuda_ipc");
     // rules/smcuda.rs explains a CUDA IPC that cannot work, and switching it on would crash.
-    if used.is_empty() || !facts.cuda_support.ipc_faults.is_empty() {
+    if used.is_empty() || facts.gpus_too_few || !facts.cuda_support.ipc_faults.is_empty() {
         None
     } else if used.iter().any(|name| components::btl(name).has_cuda_ipc) {
         (ipc.flag() == Some(false)).then(|| {

@@ -165,8 +165,24 @@ fn a_call_that_fails_on_host_memory_is_not_blamed_on_the_device() {
     );
     assert_eq!(
         (output.status, &report["launches"]),
-        (2, &json!(1)),
+        (2, &json!(2)),
         "{output}"
+    );
+}
+
+#[test]
+fn a_call_that_works_only_on_device_memory_is_said_to_work() {
+    // Host windows go to osc/rdma, which aborts over this BTL, and device windows to osc/ucx.
+    let settings = "pml=ob1 btl=self,ofi btl_ofi_mode=1 btl_ofi_provider_include=tcp";
+    let Some(job) = Job::new(CONDA_5, &format!("{HEALTHY} {settings}")) else {
+        return;
+    };
+    let transfers = Transfers::run(&job, &["--only", "MPI_Put"], false);
+    let put = transfers.check("put");
+    assert_eq!(
+        (put.control, put.result),
+        (Measured::Fails, Measured::Works),
+        "{put:?}"
     );
 }
 
@@ -179,9 +195,11 @@ fn one_gpu_in_exclusive_process_mode_gets_the_answer_that_it_would_otherwise() {
         ) else {
             return;
         };
-        assert_eq!(
-            job.command(&["--json"]).expect_success().json()["support"],
-            true
+        let report = job.command(&["--json"]).expect_success().json();
+        let mut findings = report["findings"].as_array().unwrap().iter();
+        assert!(
+            findings.all(|finding| finding["severity"] == "note"),
+            "{report:#}"
         );
         let output = job.command(&Transfers::COMMAND).expect_success();
         let transfers = Transfers::read(&output, false);

@@ -80,6 +80,11 @@ pub fn try_out(mut job: Job, before: &Transfers) -> Vec<Code> {
     codes
 }
 
+/// The offer of the fallback does not count, since `verify` measures Open MPI without it.
 fn has_settings(finding: &Finding) -> bool {
-    !finding.fix.env.is_empty()
+    finding
+        .fix
+        .env
+        .keys()
+        .any(|name| name != "OMPI_MCA_mpi_cuda_fallback")
 }
