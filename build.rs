@@ -1,5 +1,5 @@
-//! Builds the plugin, the fallback and the preload library for the command to carry, since
-//! `cargo install` copies only executables.
+//! Builds the plugin, the fallback, the recorder and the preload library for the command to carry,
+//! since `cargo install` copies only executables.
 //!
 //! Cargo cannot make a binary depend on a shared library's file, so this runs Cargo again.
 
@@ -9,9 +9,10 @@ use std::process::Command;
 use std::{env, fs};
 
 /// Each package that is a shared library, and that library's name.
-const LIBRARIES: [(&str, &str); 2] = [
+const LIBRARIES: [(&str, &str); 3] = [
     ("ompi-cuda-aware-plugin", "mca_hook_cuda_aware"),
     ("ompi-cuda-aware-fallback", "ompi_cuda_aware_fallback"),
+    ("ompi-cuda-aware-recorder", "ompi_cuda_aware_recorder"),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -9,6 +9,7 @@
 #include "mca.h"
 #include "mca_var.h"
 #include "messaging.h"
+#include "repository.h"
 #include "runtime.h"
 #include "pmix.h"
 #include "ucx.h"

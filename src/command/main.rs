@@ -4,7 +4,7 @@
 //!
 //! | Folder | Job |
 //! |---|---|
-//! | `env`, `explain`, `install`, `unpack`, `verify` | A subcommand each |
+//! | `env`, `explain`, `install`, `run`, `unpack`, `verify` | A subcommand each |
 //! | `launcher`, `joined` | Get a survey: by starting a job, or as a rank of the user's job |
 //! | `present` | Prints a survey, as text or for programs |
 //! | `survey` | The verdict for all ranks of a job, as plain values |
@@ -24,6 +24,7 @@ mod present;
 mod process;
 mod protocol;
 mod rank;
+mod run;
 mod survey;
 mod unpack;
 mod verify;
@@ -59,6 +60,7 @@ fn run(cli: &'static Cli) -> Result<u8> {
             });
         }
         Some(Command::Env(_)) => return with_survey(cli, |survey| env::print(&survey.verdict)),
+        Some(Command::Run(options)) => return run::run(options, cli.format.verbose),
         Some(Command::Verify(options)) => return verify::run(cli, options),
         Some(Command::Explain { words }) => {
             explain::print(Some(&words.join(" ")), cli.format.json)?

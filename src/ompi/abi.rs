@@ -538,6 +538,24 @@ pub type oca_pvar_register_fn = ::std::option::Option<
 >;
 #[repr(C)]
 #[derive(Copy, Clone)]
+pub struct oca_repository_item {
+    pub framework: [std::ffi::c_char; 32usize],
+    pub name: [std::ffi::c_char; 64usize],
+    pub path: *mut std::ffi::c_char,
+    pub state: [*mut std::ffi::c_void; 3usize],
+    pub references: std::ffi::c_int,
+}
+pub type oca_repository_add_fn = ::std::option::Option<
+    unsafe extern "C" fn(search_path: *const std::ffi::c_char) -> std::ffi::c_int,
+>;
+pub type oca_repository_list_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        framework: *mut oca_framework,
+        list: *mut *mut std::ffi::c_void,
+    ) -> std::ffi::c_int,
+>;
+#[repr(C)]
+#[derive(Copy, Clone)]
 pub struct oca_pmix_proc {
     pub job: [std::ffi::c_char; 256usize],
     pub rank: u32,

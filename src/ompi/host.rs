@@ -148,6 +148,15 @@ impl Host {
     /// # Safety
     /// `list` is an `opal_list_t`, or all zeros, and each item carries a `T` after its links.
     pub unsafe fn payloads<T: Copy>(&self, list: NonNull<c_void>) -> Vec<T> {
+        // SAFETY: the caller vouches for the list and for the type.
+        unsafe { self.items::<T>(list).map(|item| item.read()).collect() }
+    }
+
+    /// Where the payloads are.
+    ///
+    /// # Safety
+    /// As for [`Self::payloads`], and the list does not change while the iterator is in use.
+    pub unsafe fn items<T>(&self, list: NonNull<c_void>) -> impl Iterator<Item = NonNull<T>> {
         // SAFETY: the sentinel follows the list's object header, and `next` follows an item's.
         unsafe {
             let sentinel = list.byte_add(self.object_size);
@@ -157,10 +166,9 @@ impl Host {
                     .read()
             };
             std::iter::successors(next(&sentinel), next)
-                .take_while(|item| *item != sentinel)
+                .take_while(move |item| *item != sentinel)
                 .take(LONGEST_LIST)
-                .map(|item| item.byte_add(self.item_size).cast::<T>().read())
-                .collect()
+                .map(|item| item.byte_add(self.item_size).cast())
         }
     }
 

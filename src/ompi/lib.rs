@@ -3,6 +3,7 @@
 #[allow(non_camel_case_types, dead_code)]
 pub mod abi;
 pub mod abort;
+pub mod component;
 pub mod guard;
 pub mod host;
 pub mod modex;

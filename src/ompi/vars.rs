@@ -4,7 +4,7 @@
 //! thread level.
 
 use crate::abi::*;
-use crate::host::function;
+use crate::host::{function, read};
 use facts::{Setting, Source};
 use loader::text;
 use once_cell::sync::OnceCell;
@@ -122,8 +122,27 @@ pub fn environment(name: &str) -> Option<Setting> {
 
 /// Where Open MPI would find a component that is a file of its own.
 pub fn component_file(framework: &str, name: &str) -> Option<String> {
-    let folders = mca("mca_base_component_path")?.value;
-    first_file(folders.split(':'), &format!("mca_{framework}_{name}.so"))
+    let folders = component_folders(&mca("mca_base_component_path")?.value);
+    first_file(folders, &format!("mca_{framework}_{name}.so"))
+}
+
+/// The folders of a search path, in which four words stand for the usual ones
+/// (opal/mca/base/mca_base_component_repository.c, 4.1.6 and 5.0.10).
+pub fn component_folders(search_path: &str) -> Vec<String> {
+    // SAFETY: each is null or a string that lasts until Open MPI closes (mca_base_open.c, 4.1.6 and 5.0.10).
+    let usual = |name| unsafe { text(read::<*const c_char>(name).unwrap_or_default()) };
+    let mut folders = Vec::new();
+    for word in search_path.split(':') {
+        let folder = match word {
+            "SYS_DEFAULT" | "SYSTEM_DEFAULT" => usual(c"mca_base_system_default_path"),
+            "USR_DEFAULT" | "USER_DEFAULT" => usual(c"mca_base_user_default_path"),
+            _ => word.into(),
+        };
+        if !folder.is_empty() {
+            folders.push(folder);
+        }
+    }
+    folders
 }
 
 pub fn first_file(folders: impl IntoIterator<Item: AsRef<Path>>, name: &str) -> Option<String> {

@@ -3,4 +3,5 @@
 mod components;
 mod job;
 mod publish;
+mod recorder;
 mod run;

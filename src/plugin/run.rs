@@ -5,12 +5,14 @@ use crate::publish::crash_message::CrashMessage;
 use crate::publish::options::{self, Options};
 use crate::publish::quiet::{self, LoadErrors};
 use crate::publish::{crash, cvars, log, messages, values};
+use crate::recorder;
 use facts::{Facts, Quirk};
 use observe::selection::{self, Event};
 use ompi::host::Host;
 use ompi::phase::{AfterModex, BeforeModex, Runtime};
 use ompi::stderr::say;
 use once_cell::sync::Lazy;
+use records::Stage;
 use std::ffi::CString;
 use std::sync::atomic::{AtomicBool, Ordering};
 use verdict::{Answer, Verdict, decide};
@@ -66,6 +68,10 @@ fn listen(event: Event) {
             start_fallback(phase);
             let options = options::current();
             let is_asked = options.display || !options.require.is_empty();
+            if recorder::is_present() {
+                let (facts, verdict) = judge(phase);
+                recorder::tell(Stage::Selected, &facts, &verdict);
+            }
             if is_asked {
                 job::send_verdict(phase, &judge(phase).1, &options.require);
             }
@@ -77,6 +83,7 @@ fn listen(event: Event) {
         }
         Event::Failed(runtime) => {
             let (facts, verdict) = judge(runtime);
+            recorder::tell(Stage::Failed, &facts, &verdict);
             if facts.version.is_some() {
                 let text = messages::failed_selection(&facts, &verdict);
                 job::report_fatal_error(&facts.job, facts.job.local_rank == 0, &text);
@@ -87,6 +94,7 @@ fn listen(event: Event) {
         Event::ModexDone(phase) => report_before_possible_hang(phase),
         Event::Aborting(runtime) => {
             let (facts, verdict) = judge(runtime);
+            recorder::tell(Stage::Failed, &facts, &verdict);
             if facts.job.local_rank == 0
                 && let Some(text) = messages::failed_start(&facts, &verdict)
             {
@@ -128,6 +136,7 @@ pub fn finish(phase: &AfterModex) {
     let ((facts, verdict), options) = (judge(phase), options::current());
     log_verdict(&facts, &verdict);
     fallback_link::give_orders(phase, &facts);
+    recorder::tell(Stage::Started, &facts, &verdict);
     cvars::update(phase, &verdict);
     values::info_keys(phase, &verdict);
     if options.explain_crash {
@@ -143,6 +152,7 @@ pub fn finish_in_unknown_open_mpi() {
     let facts = observe::gather(None);
     let verdict = decide(&facts);
     log_verdict(&facts, &verdict);
+    recorder::tell(Stage::Started, &facts, &verdict);
     report_on_parameters(&facts, &verdict, &options::current());
 }
 

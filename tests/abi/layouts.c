@@ -39,6 +39,7 @@
 #include <ompi/proc/proc.h>
 #include <ompi/runtime/mpiruntime.h>
 #include <opal/mca/base/base.h>
+#include <opal/mca/base/mca_base_component_repository.h>
 #include <opal/mca/btl/base/base.h>
 #include <opal/runtime/opal_params.h>
 #include <opal/util/info.h>
@@ -87,6 +88,13 @@ STARTS(oca_hook_component, finalize, ompi_hook_base_component_t, hookm_mpi_final
 CALLBACK(oca_init_hook_fn, ompi_hook_base_component_t, hookm_mpi_init_bottom);
 CALLBACK(oca_init_hook_fn, ompi_hook_base_component_t, hookm_mpi_init_error);
 SIGNATURE(oca_register_hook_fn, ompi_hook_base_register_callbacks);
+
+PAYLOAD(oca_repository_item, framework, mca_base_component_repository_item_t, ri_type);
+PAYLOAD(oca_repository_item, name, mca_base_component_repository_item_t, ri_name);
+PAYLOAD(oca_repository_item, path, mca_base_component_repository_item_t, ri_path);
+SAME(sizeof(opal_list_item_t) + sizeof(oca_repository_item), sizeof(mca_base_component_repository_item_t));
+SIGNATURE(oca_repository_add_fn, mca_base_component_repository_add);
+SIGNATURE(oca_repository_list_fn, mca_base_component_repository_get_components);
 
 MEMBER(oca_pml_component, init, mca_pml_base_component_t, pmlm_init);
 CALLBACK(oca_pml_init_fn, mca_pml_base_component_t, pmlm_init);

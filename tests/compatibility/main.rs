@@ -5,6 +5,7 @@ mod mpi4py;
 mod ranks;
 mod reframe;
 mod releases;
+mod run;
 mod slurm;
 
 use std::path::PathBuf;

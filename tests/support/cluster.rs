@@ -48,6 +48,11 @@ impl Cluster {
         Some(Self { head, hosts })
     }
 
+    /// The host of `mpirun`.
+    pub fn head(&self) -> &Job {
+        &self.head
+    }
+
     /// Runs a C file of the checkout, with each host's own number of ranks, host after host.
     #[track_caller]
     pub fn mpirun(&self, source: &str) -> Output {
@@ -63,6 +68,17 @@ impl Cluster {
     /// As [`Self::mpirun_with`], for a program that is already built.
     #[track_caller]
     pub fn launch(&self, program: impl AsRef<Path>, arguments: &str) -> Output {
+        self.launch_under("", program, arguments)
+    }
+
+    /// As [`Self::launch`], with the words of `wrapper` in front of `mpirun`.
+    #[track_caller]
+    pub fn launch_under(
+        &self,
+        wrapper: &str,
+        program: impl AsRef<Path>,
+        arguments: &str,
+    ) -> Output {
         let slots = |(number, host): (u32, &Job)| format!("node{number}:{}", host.settings.ranks);
         let slots: Vec<_> = (1..).zip(&self.hosts).map(slots).collect();
         let ranks: u32 = self.hosts.iter().map(|host| host.settings.ranks).sum();
@@ -74,7 +90,7 @@ impl Cluster {
             ip link add bridge0 address 02:00:00:00:00:01 type bridge &&
             ip link set bridge0 addrgenmode none up &&
             ip link set peer0 master bridge0 &&
-            {} --allow-run-as-root --leave-session-attached --bind-to none --map-by slot --oversubscribe --host {} -n {ranks} {} {arguments}",
+            {wrapper} {} --allow-run-as-root --leave-session-attached --bind-to none --map-by slot --oversubscribe --host {} -n {ranks} {} {arguments}",
             quote(self.head.build.program("mpirun")),
             slots.join(","),
             quote(program),

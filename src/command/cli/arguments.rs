@@ -7,6 +7,7 @@ use clap::{Args, Parser, Subcommand};
 use verdict::Class;
 
 use super::format::Format;
+use super::run::RunOptions;
 use super::seconds::seconds;
 use super::topic::TopicWord;
 use crate::protocol::{Application, Mca};
@@ -47,6 +48,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Run your own launch line, and then report on that job and on the calls that got device buffers
+    Run(RunOptions),
     /// Try each class of operations on device memory, and compare with the prediction
     Verify(VerifyOptions),
     /// Explain a finding code, a class, an MPI function or a pasted error message

@@ -17,6 +17,7 @@ fn uses(subcommand: &str, option: &Arg) -> bool {
     match subcommand {
         "verify" => imitates_application.contains(&long) || ["json", "verbose"].contains(&long),
         "env" => imitates_application.contains(&long),
+        "run" => long == "verbose",
         "explain" => long == "json",
         "install" => ["prefix", "timeout"].contains(&long),
         "uninstall" => long == "prefix",

@@ -40,9 +40,20 @@ impl OpenMpi {
                  Load its module or environment, or pass --prefix DIR",
             )?,
         };
-        let target = mpirun.canonicalize()?;
+        Self::of_launcher(mpirun)
+    }
+
+    /// Whether this is MPICH's launcher.
+    pub fn is_hydra(mpirun: &Path) -> bool {
+        let target = mpirun.canonicalize().unwrap_or_default();
         let name = target.file_name().unwrap_or_default().to_string_lossy();
-        let hydra = name.contains("hydra") || name.contains("mpich");
+        name.contains("hydra") || name.contains("mpich")
+    }
+
+    /// The installation that this `mpirun` belongs to.
+    pub fn of_launcher(mpirun: PathBuf) -> Result<Self> {
+        let target = mpirun.canonicalize()?;
+        let hydra = Self::is_hydra(&mpirun);
         let folders = || library_folders(&target).chain(library_folders(&mpirun));
         if !hydra && let Some(library) = folders().find_map(library_in) {
             return Ok(Self { mpirun, library });

@@ -71,6 +71,20 @@ impl OmpiInfo {
         })
     }
 
+    /// The search path for components, unless it is the default. This loads none, to be quick.
+    pub fn component_path_if_set(&self) -> Option<String> {
+        let mut command = self.command();
+        command
+            .args(["--param", "mca", "base", "--level", "9"])
+            .env("OMPI_MCA_mca_base_component_disable_dlopen", "1");
+        let (listing, _) = self.run(command).ok()?;
+        let of_path = |key| {
+            let key = format!("mca:mca:base:param:mca_base_component_path:{key}:");
+            value(&listing, &key)
+        };
+        (of_path("source")? != "default").then_some(of_path("value")?.into())
+    }
+
     /// Fails unless Open MPI loads the plugin from `folder`.
     pub fn check_loads(&self, folder: &Path) -> Result<()> {
         let mut command = self.command();

@@ -3,7 +3,7 @@
 //! This asks the Open MPI that is running in this rank, since `mpirun` can give its ranks another
 //! search path than `ompi_info` has.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_void;
 use std::path::Path;
 
 use facts::{Setting, Source};
@@ -42,24 +42,13 @@ pub fn plugin_state(application: &Application) -> PluginState {
 }
 
 fn installed(hooks: Option<&Setting>) -> Option<Plugin> {
-    // SAFETY: both are strings that last until Open MPI closes (mca_base_open.c, 4.1.6 and 5.0.10).
-    let [system, user] = [
-        c"mca_base_system_default_path",
-        c"mca_base_user_default_path",
-    ]
-    .map(|name| unsafe { loader::text(host::read::<*const c_char>(name).unwrap_or_default()) });
     let search_path = vars::mca("mca_base_component_path")?;
-    // These words stand for the usual folders (mca_base_component_repository.c, 4.1.6 and 5.0.10).
-    let folders = search_path.value.split(':').map(|folder| match folder {
-        "SYS_DEFAULT" | "SYSTEM_DEFAULT" => &system,
-        "USR_DEFAULT" | "USER_DEFAULT" => &user,
-        other => other,
-    });
+    let folders = vars::component_folders(&search_path.value);
     // Open MPI adds each suffix to the bare name (dl_dlopen_module.c, 4.1.6 and 5.0.10). Our .deb
     // relies on that.
     let suffixes = vars::mca("dl_dlopen_filename_suffixes").map_or(".so".into(), |list| list.value);
     let bare_name = PLUGIN_NAME.trim_end_matches(".so");
-    let mut files = folders.flat_map(|folder| {
+    let mut files = folders.iter().flat_map(|folder| {
         suffixes
             .split(',')
             .map(move |suffix| format!("{folder}/{bare_name}{suffix}"))
@@ -67,9 +56,7 @@ fn installed(hooks: Option<&Setting>) -> Option<Plugin> {
     let searched = files.find(|file| Path::new(file).exists());
     let usual = || {
         vars::first_file(
-            [&system, &user]
-                .into_iter()
-                .filter(|folder| !folder.is_empty()),
+            vars::component_folders("SYS_DEFAULT:USER_DEFAULT"),
             PLUGIN_NAME,
         )
     };

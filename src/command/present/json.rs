@@ -96,7 +96,7 @@ fn memory(answer: impl Fn(MemoryKind) -> Answer) -> BTreeMap<MemoryKind, Answer>
     MemoryKind::ALL.map(|kind| (kind, answer(kind))).into()
 }
 
-fn findings(findings: &[Finding], facts: &Facts) -> Vec<Value> {
+pub fn findings(findings: &[Finding], facts: &Facts) -> Vec<Value> {
     let with_lasting_fix = |finding| {
         let mut object = json!(finding);
         object["fix"]["lasting"] = json!(lasting::lines(finding, facts));

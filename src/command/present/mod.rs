@@ -12,3 +12,5 @@ mod setup;
 pub mod terminal;
 pub mod text;
 mod versions;
+
+pub use screen::headline;

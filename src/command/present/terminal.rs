@@ -1,6 +1,7 @@
 //! Writes to standard output and error, with colour and progress only on a terminal.
 
 use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
@@ -36,6 +37,11 @@ pub fn print(text: &str) -> Result<()> {
     write_out(AutoStream::new(io::stdout(), colours), text.as_bytes())
 }
 
+/// As [`print`], where standard output belongs to a job.
+pub fn print_to_stderr(text: &str) {
+    let _ = AutoStream::auto(io::stderr()).write_all(text.as_bytes());
+}
+
 /// Prints exactly these bytes, for a program to read.
 pub fn print_raw(bytes: &[u8]) -> Result<()> {
     write_out(io::stdout(), bytes)
@@ -55,7 +61,11 @@ fn write_out(mut out: impl Write, bytes: &[u8]) -> Result<()> {
 
 /// The columns to fill with prose. `None` for any other reader than a terminal.
 pub fn width() -> Option<usize> {
-    let size = rustix::termios::tcgetwinsize(io::stdout()).ok()?;
+    width_of(io::stdout())
+}
+
+pub fn width_of(stream: impl AsFd) -> Option<usize> {
+    let size = rustix::termios::tcgetwinsize(stream).ok()?;
     (size.ws_col >= 40 && !is_forwarded()).then(|| size.ws_col.min(100).into())
 }
 

@@ -8,13 +8,13 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use verdict::calls::{Coverage, Exception};
 use verdict::render::RankVerdict;
-use verdict::{Answer, Class, Verdict, decide};
+use verdict::{Answer, Class, Verdict, decide, ranks_disagree};
 
 use super::plugin;
 use crate::protocol::{Observation, Plugin};
 
 /// The little that is needed from every rank of a large job.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Member {
     pub host: String,
     /// Members for which this is equal form a group.
@@ -42,6 +42,25 @@ impl Member {
                 .map(|finding| finding.code.to_string())
                 .collect(),
             loads_plugin: observation.plugin.loads(),
+        }
+    }
+
+    /// The same verdict on another host.
+    pub fn on(&self, host: &str) -> Self {
+        Self {
+            host: host.into(),
+            ..self.clone()
+        }
+    }
+
+    /// For a rank of which nothing is known.
+    pub fn unreached() -> Self {
+        Self {
+            host: "?".into(),
+            verdict: "unknown (no record)".into(),
+            coverage: Coverage::UNKNOWN,
+            codes: Vec::new(),
+            loads_plugin: false,
         }
     }
 
@@ -95,6 +114,11 @@ impl Survey {
             .map(|sample| (judge(&sample), sample))
             .collect();
         judged.sort_by_key(|(verdict, _)| (verdict.support(), verdict.problems().next().is_none()));
+        let disagreement = ranks_disagree(
+            judged
+                .iter()
+                .map(|(verdict, sample)| (&sample.facts, verdict)),
+        );
         let mut judged = judged.into_iter();
         let (mut verdict, observation) = judged.next().context("no rank has reported")?;
         for (other, _) in judged {
@@ -113,6 +137,7 @@ impl Survey {
                     .filter(|finding| !known.contains(&finding.code)),
             );
         }
+        verdict.findings.extend(disagreement);
         // Open MPI's own order is that of its folder on disk.
         verdict.pml_selection.sort_by_key(|pml| {
             (

@@ -60,7 +60,11 @@ pub fn register() {
     DISPLAY.register_and_read(&mut options.display, complaints, parse_flag);
     EXPLAIN.register_and_read(&mut options.explain_crash, complaints, parse_flag);
     VERBOSE.register_and_read(&mut options.verbosity, complaints, parse_verbosity);
-    fallback_link::register(FallbackMode::Off, complaints);
+    let fallback = match crate::recorder::is_present() {
+        true => FallbackMode::Abort,
+        false => FallbackMode::Off,
+    };
+    fallback_link::register(fallback, complaints);
     *CURRENT.lock().unwrap_or_else(PoisonError::into_inner) = options;
 }
 

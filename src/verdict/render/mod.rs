@@ -6,6 +6,7 @@ mod summary;
 mod text;
 mod turn;
 
+pub use ranges::Runs;
 pub use rank::*;
 pub use summary::*;
 pub use text::*;

@@ -109,6 +109,7 @@ fn a_subcommands_help_has_only_its_own_options_and_wraps() {
             "install",
             "--destdir --dry-run --help --prefix --timeout --user",
         ),
+        ("run", "--help --report --stage -v,"),
         ("uninstall", "--destdir --dry-run --help --prefix --user"),
         ("unpack", "--help"),
     ] {

@@ -7,6 +7,7 @@ mod joined;
 mod launch;
 mod manual;
 mod report;
+mod run;
 mod sites;
 mod verify;
 
@@ -51,8 +52,12 @@ fn assert_refused(output: &Output, cause: &str) {
 
 /// Standard output, without what differs between machines and runs.
 fn portable(job: &Job, output: &Output) -> String {
+    without_particulars(job, &output.stdout)
+}
+
+fn without_particulars(job: &Job, text: &str) -> String {
     let host = fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
-    let mut text = output.stdout.replace(job.home().to_str().unwrap(), "HOME");
+    let mut text = text.replace(job.home().to_str().unwrap(), "HOME");
     for (pattern, replacement) in [
         (
             format!(r"{}\b", regex::escape(job.build.prefix.to_str().unwrap())),

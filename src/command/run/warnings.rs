@@ -1,0 +1,74 @@
+//! What is wrong with the launch rather than with a call: mixed installations, and ranks out of reach.
+
+use std::path::Path;
+
+use super::folders::Folders;
+use super::outcome::{Loaded, Outcome, name_ranks};
+use crate::open_mpi::OpenMpi;
+
+pub fn all(outcome: &Outcome, folders: &Folders) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Some(mpirun) = &outcome.survey.mpirun {
+        warnings.extend(of_other_installations(outcome, mpirun));
+    }
+    if outcome.unreached().next().is_some() {
+        let reach = how_to_reach(folders);
+        warnings.push(format!(
+            "there is no record from {}, which ended early or could not be reached. {reach}",
+            name_ranks(outcome.unreached())
+        ));
+    }
+    warnings
+}
+
+pub fn how_to_reach(folders: &Folders) -> String {
+    match &folders.without_cache {
+        Some(why) => format!("Other hosts are out of reach, since {why}"),
+        None => format!(
+            "Each rank must see {}; XDG_CACHE_HOME moves that to a shared folder",
+            folders
+                .libraries
+                .parent()
+                .unwrap_or(&folders.libraries)
+                .display()
+        ),
+    }
+}
+
+fn of_other_installations(outcome: &Outcome, mpirun: &Path) -> Vec<String> {
+    if OpenMpi::is_hydra(mpirun) {
+        return vec![format!(
+            "{} is MPICH's launcher, but the program uses Open MPI, so each process was a job of its own. \
+             Start it with the mpirun of that Open MPI",
+            mpirun.display()
+        )];
+    }
+    let Ok(open_mpi) = OpenMpi::of_launcher(mpirun.into()) else {
+        return Vec::new();
+    };
+    // An installation may keep its UCX elsewhere, and then there is nothing to compare with.
+    let ucp = open_mpi.library.with_file_name("libucp.so.0");
+    let compare = |loaded: Loaded, own: &Path| -> Vec<String> {
+        let Ok(real) = own.canonicalize() else {
+            return Vec::new();
+        };
+        let others = (loaded.into_iter())
+            .filter(|(path, _)| path.canonicalize().ok().as_ref() != Some(&real));
+        let warn = |(path, ranks): (std::path::PathBuf, _)| {
+            format!(
+                "{} loaded {}, but {} comes with {}. See to LD_LIBRARY_PATH, and to which MPI the program was built with",
+                name_ranks(ranks),
+                path.display(),
+                mpirun.display(),
+                own.display()
+            )
+        };
+        others.map(warn).collect()
+    };
+    let of_mpi = compare(outcome.mpi_libraries(), &open_mpi.library);
+    // Another Open MPI brings its own UCX, which needs no second warning.
+    match of_mpi.is_empty() {
+        true => compare(outcome.ucp_libraries(), &ucp),
+        false => of_mpi,
+    }
+}
