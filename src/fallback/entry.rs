@@ -82,7 +82,7 @@ unsafe fn prepare(start: &Start) -> Result<Outcome, String> {
 
 /// For the recorder of `ompi-cuda-info run`, which is always of the same build.
 #[unsafe(no_mangle)]
-fn ompi_cuda_aware_fallback_watch(listener: policy::Listener) {
+fn ompi_cuda_aware_fallback_watch(listener: records::CallListener) {
     policy::watch(listener);
 }
 

@@ -4,6 +4,7 @@ use crate::callers;
 use crate::memory::Allocation;
 use fallback_link::{Mode, Orders, Stop};
 use once_cell::sync::OnceCell;
+use records::{CallListener, DeviceCall};
 use std::collections::BTreeSet;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -14,12 +15,9 @@ use verdict::{Answer, MemoryKind};
 /// Null until MPI has started. Earlier orders are never freed, as a thread may still read them.
 static ORDERS: AtomicPtr<Orders> = AtomicPtr::new(null_mut());
 
-/// Told once of each function that gets device memory, with its kind and what Open MPI alone would do.
-pub type Listener = fn(Call, MemoryKind, Answer);
+static LISTENER: OnceCell<CallListener> = OnceCell::new();
 
-static LISTENER: OnceCell<Listener> = OnceCell::new();
-
-pub fn watch(listener: Listener) {
+pub fn watch(listener: CallListener) {
     LISTENER.get_or_init(|| listener);
 }
 
@@ -77,9 +75,15 @@ pub fn must_stage(
         }
     };
     if caller == Caller::Program {
-        kinds
-            .clone()
-            .for_each(|kind| record(call, kind, answer(kind)));
+        kinds.clone().for_each(|kind| {
+            record(DeviceCall {
+                call,
+                memory: kind,
+                native: answer(kind),
+                class: judgement.class,
+                exception: judgement.exception.map(|exception| exception.code),
+            })
+        });
     }
     if orders.mode == Mode::Stage {
         return kinds.any(|kind| answer(kind) != Answer::Yes);
@@ -98,20 +102,20 @@ pub fn must_stage(
     false
 }
 
-fn record(call: Call, kind: MemoryKind, answer: Answer) {
-    static SEEN: Mutex<BTreeSet<(Call, MemoryKind, Answer)>> = Mutex::new(BTreeSet::new());
+fn record(mut seen: DeviceCall) {
+    static SEEN: Mutex<BTreeSet<DeviceCall>> = Mutex::new(BTreeSet::new());
     let Some(listener) = LISTENER.get() else {
         return;
     };
     // MPI_Sendrecv and its like reach the PML as a send and a receive.
-    let is_ambiguous = matches!(call.operation, Operation::Send | Operation::Recv);
+    let is_ambiguous = matches!(seen.call.operation, Operation::Send | Operation::Recv);
     let named = is_ambiguous.then(|| callers::mpi_function()?.parse().ok());
-    let call = named.flatten().unwrap_or(call);
+    seen.call = named.flatten().unwrap_or(seen.call);
     let is_new = SEEN
         .lock()
         .unwrap_or_else(PoisonError::into_inner)
-        .insert((call, kind, answer));
+        .insert(seen);
     if is_new {
-        listener(call, kind, answer);
+        listener(seen);
     }
 }

@@ -9,12 +9,10 @@ use ompi::abi::{OCA_ERR_NOT_AVAILABLE, oca_component_base};
 use ompi::component::{Exported, component};
 use ompi::guard::guarded;
 use ompi::host::{self, Host};
-use records::VerdictListener;
+use records::{CallListener, VerdictListener};
 use std::ffi::{CStr, CString, OsStr, c_int};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
-use verdict::calls::Call;
-use verdict::{Answer, MemoryKind};
 
 // As in the plugin, this spares the process the system's libgcc_s.
 #[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
@@ -56,7 +54,7 @@ fn start() -> Option<()> {
             c"ompi_cuda_aware_watch",
             journal::verdict,
         );
-        connect::<fn(Call, MemoryKind, Answer)>(
+        connect::<CallListener>(
             &folder.join("libompi_cuda_aware_fallback.so"),
             c"ompi_cuda_aware_fallback_watch",
             journal::device_call,

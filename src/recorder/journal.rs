@@ -10,9 +10,8 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::UNIX_EPOCH;
 use std::{env, process};
-use verdict::calls::Call;
+use verdict::Verdict;
 use verdict::render::RankVerdict;
-use verdict::{Answer, MemoryKind, Verdict};
 
 struct Journal {
     folder: PathBuf,
@@ -49,14 +48,10 @@ pub fn verdict(stage: Stage, facts: &Facts, verdict: &Verdict) {
     });
 }
 
-pub fn device_call(call: Call, memory: MemoryKind, native: Answer) {
+pub fn device_call(call: DeviceCall) {
     guarded("recorder_device_call", || {
         let journal = JOURNAL.get()?.as_ref()?;
-        journal.append(Event::DeviceCall(DeviceCall {
-            call,
-            memory,
-            native,
-        }))
+        journal.append(Event::DeviceCall(call))
     });
 }
 

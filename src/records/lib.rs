@@ -8,7 +8,7 @@
 use facts::Facts;
 use serde::{Deserialize, Serialize};
 use verdict::calls::Call;
-use verdict::{Answer, MemoryKind, Verdict};
+use verdict::{Answer, Class, Code, MemoryKind, Verdict};
 
 /// Names the run's folder. With this prefix, `mpirun` passes it on to other hosts.
 pub const FOLDER_VARIABLE: &str = "OMPI_MCA_cuda_aware_run_folder";
@@ -22,6 +22,9 @@ pub fn sample_name(sample: u64) -> String {
 
 /// How the plugin hands its results to the recorder.
 pub type VerdictListener = fn(Stage, &Facts, &Verdict);
+
+/// How the fallback tells the recorder of each distinct call, before it is made.
+pub type CallListener = fn(DeviceCall);
 
 /// How far a rank has come in starting MPI.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,6 +68,10 @@ pub struct DeviceCall {
     pub memory: MemoryKind,
     /// Whether Open MPI can take it by itself, with the arguments that it had.
     pub native: Answer,
+    /// The class that those arguments put it in.
+    pub class: Class,
+    /// Why its answer is worse than that of its class.
+    pub exception: Option<Code>,
 }
 
 /// All that one rank has seen, which stands for every rank with the same verdict and libraries.

@@ -68,6 +68,8 @@ static void perform(const char *step)
     } else if (!strcmp(step, "iallreduce")) {
         MPI_Iallreduce(allocate(false), allocate(false), 64, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
+    } else if (!strcmp(step, "reduce-local")) {
+        MPI_Reduce_local(allocate(false), allocate(false), 64, MPI_INT, MPI_SUM);
     } else if (!strcmp(step, "echo")) {
         say(rank == 0 && scanf("%63s", line) == 1 ? line : "");
     } else if (!strcmp(step, "hang")) {

@@ -17,6 +17,8 @@ pub fn report(outcome: &Outcome, warnings: &[String], status: u8, verbose: bool)
         json!({
             "call": call.call,
             "memory": call.memory,
+            "class": call.class,
+            "exception": call.exception,
             "works": outcome.answer(call),
             "staged": outcome.was_staged(call),
             "ranks": ranks,

@@ -134,12 +134,9 @@ impl Outcome {
     pub fn findings(&self) -> Vec<&Finding> {
         let calls = || self.job.calls.keys();
         let in_doubt = || calls().filter(|call| call.native != Answer::Yes);
-        let native = &self.survey.verdict.native;
         let explains = |finding: &Finding, call: &DeviceCall| {
-            // A finding without classes is about exceptions within a class that works.
-            let may_be_exception =
-                call.memory == MemoryKind::Plain && native.class(call.call.class()) != Answer::No;
-            finding.calls.contains(call.call) && (may_be_exception || !finding.affects.is_empty())
+            call.exception == Some(finding.code)
+                || (finding.affects.contains(&call.class) && finding.calls.contains(call.call))
         };
         let is_blind = !self.has_watched_calls();
         let bears = |finding: &&Finding| {

@@ -58,7 +58,7 @@ fn a_healthy_job_keeps_its_streams_and_gets_a_few_lines() {
     assert_eq!((output.status, &*output.stdout), (0, "typed\n"), "{output}");
     insta::assert_snapshot!("healthy", without_particulars(&job, &output.stderr));
     assert_eq!(report["support"], true);
-    let call = |name, rank| json!({ "call": name, "memory": "plain", "works": "yes", "staged": false, "ranks": [rank] });
+    let call = |name, rank| json!({ "call": name, "memory": "plain", "class": "p2p", "exception": null, "works": "yes", "staged": false, "ranks": [rank] });
     assert_eq!(
         report["run"]["calls"],
         json!([call("MPI_Send", 0), call("MPI_Recv", 1)])
@@ -112,6 +112,9 @@ fn a_call_that_would_crash_is_named_with_only_its_own_finding() {
     assert_eq!(codes(&report), ["ireduce-unsupported"], "{output}");
     let text = output.stderr.split_once(TITLE).unwrap().1;
     insta::assert_snapshot!("stopped", without_particulars(&job, text));
+
+    let (output, report) = run(&job, "$RUN $MPIRUN $APP reduce-local");
+    assert_eq!(codes(&report), ["gap-reduce-local"], "{output}");
 }
 
 #[test]
