@@ -22,6 +22,7 @@ fn all_classes_are(report: &Value, result: &str) -> bool {
 
 #[test]
 fn measured_stands_beside_predicted() {
+    let first = regex::Regex::new(r"on rank \d+, from byte \d+").unwrap();
     for (name, settings, status) in [
         ("works", HEALTHY, 0),
         ("fails", "+no-plugin", 1),
@@ -37,7 +38,6 @@ fn measured_stands_beside_predicted() {
             "{output}"
         );
         // Which rank is heard first is chance.
-        let first = regex::Regex::new(r"on rank \d+, from byte \d+").unwrap();
         let text = first
             .replace_all(&portable(&job, &output), "on rank R, from byte B")
             .into_owned();
