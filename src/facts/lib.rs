@@ -5,6 +5,7 @@
 mod fallback;
 mod gpu;
 mod list;
+mod order;
 mod process;
 mod quirk;
 mod setting;
@@ -14,6 +15,7 @@ mod version;
 pub use fallback::*;
 pub use gpu::*;
 pub use list::*;
+pub use order::*;
 pub use process::*;
 pub use quirk::*;
 pub use setting::*;

@@ -152,12 +152,10 @@ fn transports(printed: &str) -> Vec<String> {
     let resources = printed
         .lines()
         .filter(|line| line.split_whitespace().nth(1) == Some("resource"));
-    let mut names: Vec<String> = resources
+    let names = resources
         .filter_map(|line| Some(line.split_once('/')?.0.rsplit(' ').next()?.to_owned()))
         .collect();
-    names.sort_unstable();
-    names.dedup();
-    names
+    facts::sorted_set(names)
 }
 
 /// # Safety

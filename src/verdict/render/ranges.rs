@@ -1,7 +1,5 @@
 //! Ranks as `0-3,7`, and hosts as `node[001-128,130]`.
 
-use std::collections::BTreeMap;
-
 /// Runs of consecutive numbers.
 #[derive(Default)]
 pub struct Runs(Vec<(u64, u64)>);
@@ -48,50 +46,73 @@ fn split(host: &str) -> Option<(&str, &str, &str)> {
     Some((&host[..start], &host[start..end], &host[end..]))
 }
 
-/// Hosts, each given once, in the notation of Slurm and pdsh.
-pub fn hosts<'a>(names: impl Iterator<Item = &'a str>, limit: usize) -> String {
-    let mut families = BTreeMap::<(&str, &str, usize), Vec<u64>>::new();
-    for name in names {
-        match split(name).and_then(|(head, digits, tail)| {
-            Some(((head, tail, digits.len()), digits.parse().ok()?))
-        }) {
-            Some((family, number)) => families.entry(family).or_default().push(number),
-            None => _ = families.entry((name, "", 0)).or_default(),
-        }
+/// Ordered so that the hosts that differ only in their number are next to each other.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Host<'a> {
+    head: &'a str,
+    tail: &'a str,
+    /// How many digits the number has, with leading zeros; 0 if the name has no number.
+    width: usize,
+    number: u64,
+}
+
+impl<'a> Host<'a> {
+    fn parse(name: &'a str) -> Self {
+        let numbered = |(head, digits, tail): (&'a str, &str, &'a str)| {
+            Some(Self {
+                head,
+                tail,
+                width: digits.len(),
+                number: digits.parse().ok()?,
+            })
+        };
+        split(name).and_then(numbered).unwrap_or(Self {
+            head: name,
+            tail: "",
+            width: 0,
+            number: 0,
+        })
     }
-    // node9 and node10 belong together, as do node09 and node10; node9 and node010 do not.
-    let mut merged = Vec::<((&str, &str, usize), Vec<u64>)>::new();
-    for ((head, tail, width), mut numbers) in families {
-        numbers.sort_unstable();
-        let unpadded = numbers
-            .first()
-            .is_some_and(|least| least.to_string().len() == width);
-        match merged.last_mut() {
-            Some((family, known))
-                if unpadded && (family.0, family.1) == (head, tail) && !known.is_empty() =>
-            {
-                known.append(&mut numbers)
-            }
-            _ => merged.push(((head, tail, width), numbers)),
-        }
+
+    /// node9 and node10 share a bracket, as do node09 and node10; node9 and node010 do not.
+    fn shares_bracket(&self, next: &Self) -> bool {
+        let is_unpadded = next.number.to_string().len() == next.width;
+        (self.head, self.tail) == (next.head, next.tail)
+            && self.width > 0
+            && (self.width == next.width || is_unpadded)
     }
-    let spell = |((head, tail, width), numbers): ((&str, &str, usize), Vec<u64>)| {
+}
+
+/// How many different hosts there are, and their names in the notation of Slurm and pdsh.
+pub fn hosts<'a>(names: impl Iterator<Item = &'a str>, limit: usize) -> (usize, String) {
+    let hosts = facts::sorted_set(names.map(Host::parse).collect());
+    let spell = |family: &[Host]| {
+        let Host {
+            head, tail, width, ..
+        } = family[0];
         let mut runs = Runs::default();
-        numbers.iter().for_each(|number| runs.push(*number));
+        family
+            .iter()
+            .filter(|_| width > 0)
+            .for_each(|host| runs.push(host.number));
         let list = join(runs.spell(width), limit / 2);
-        if numbers.len() > 1 {
-            format!("{head}[{list}]{tail}")
+        let (open, close) = if family.len() > 1 {
+            ("[", "]")
         } else {
-            format!("{head}{list}{tail}")
-        }
+            ("", "")
+        };
+        [head, open, &list, close, tail].concat()
     };
-    join(merged.into_iter().map(spell), limit)
+    (
+        hosts.len(),
+        join(hosts.chunk_by(Host::shares_bracket).map(spell), limit),
+    )
 }
 
 #[cfg(test)]
 mod tests {
     fn hosts(names: &str) -> String {
-        super::hosts(names.split(' '), 60)
+        super::hosts(names.split(' '), 60).1
     }
 
     #[test]

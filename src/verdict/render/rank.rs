@@ -25,6 +25,10 @@ impl RankVerdict {
         }
     }
 
+    pub(super) fn line(&self) -> &str {
+        &self.line
+    }
+
     pub fn answer(&self, class: Class) -> Answer {
         self.answers[class as usize]
     }

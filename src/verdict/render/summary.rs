@@ -3,7 +3,7 @@
 use super::ranges::{self, Runs};
 use super::rank::RankVerdict;
 use super::text::printable;
-use std::collections::{HashMap, HashSet};
+use std::cmp::Reverse;
 use std::fmt;
 
 const MOST_GROUPS: usize = 7;
@@ -13,21 +13,28 @@ const LIST_WIDTH: usize = 64;
 struct Group {
     size: usize,
     ranks: Runs,
-    hosts: HashSet<String>,
+    /// A host comes again whenever another has come in between.
+    hosts: Vec<String>,
 }
 
-/// Takes time in proportion to the ranks, and memory in proportion to the hosts and runs of ranks.
+/// A job has few different verdicts, so adding a rank takes constant time.
 #[derive(Default)]
-pub struct Summary(HashMap<RankVerdict, Group>);
+pub struct Summary(Vec<(RankVerdict, Group)>);
 
 impl Summary {
     /// Ranks must come in rising order.
     pub fn add(&mut self, rank: u32, host: &str, verdict: impl Into<RankVerdict>) {
-        let group = self.0.entry(verdict.into()).or_default();
+        let verdict = verdict.into();
+        let known = self.0.iter().position(|(other, _)| *other == verdict);
+        let place = known.unwrap_or_else(|| {
+            self.0.push((verdict, Group::default()));
+            self.0.len() - 1
+        });
+        let group = &mut self.0[place].1;
         group.size += 1;
         group.ranks.push(rank.into());
-        if !group.hosts.contains(host) {
-            group.hosts.insert(host.into());
+        if group.hosts.last().is_none_or(|last| last != host) {
+            group.hosts.push(host.into());
         }
     }
 }
@@ -39,35 +46,27 @@ fn count(number: usize, noun: &str) -> String {
 /// The largest group comes first. When there are too many, the rarest are the ones to show.
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let verdicts: Vec<_> = self.0.keys().collect();
-        let described = self
-            .0
-            .iter()
-            .map(|(verdict, group)| (verdict.describe(&verdicts), group));
-        let mut groups: Vec<_> = described.collect();
-        groups.sort_unstable_by(|a, b| b.1.size.cmp(&a.1.size).then_with(|| a.0.cmp(&b.0)));
-        let hidden: Vec<_> = groups
-            .drain(
-                groups.len().min(1)
-                    ..groups
-                        .len()
-                        .saturating_sub(MOST_GROUPS - 1)
-                        .max(groups.len().min(1)),
-            )
-            .collect();
-        for (brief, group) in groups {
-            writeln!(out, "  {}", printable(&brief))?;
+        let verdicts: Vec<_> = self.0.iter().map(|(verdict, _)| verdict).collect();
+        let mut groups: Vec<_> = self.0.iter().collect();
+        facts::sort_short_list(&mut groups, |&(verdict, group)| {
+            (Reverse(group.size), verdict.line())
+        });
+        let (largest, others) = groups.split_at(groups.len().min(1));
+        let (hidden, rarest) = others.split_at(others.len().saturating_sub(MOST_GROUPS - 1));
+        for (verdict, group) in largest.iter().chain(rarest) {
+            writeln!(out, "  {}", printable(&verdict.describe(&verdicts)))?;
             writeln!(
                 out,
                 "    {}: {}",
                 count(group.size, "rank"),
                 ranges::join(group.ranks.spell(0), LIST_WIDTH)
             )?;
-            let hosts = ranges::hosts(group.hosts.iter().map(String::as_str), LIST_WIDTH);
+            let (host_count, hosts) =
+                ranges::hosts(group.hosts.iter().map(String::as_str), LIST_WIDTH);
             writeln!(
                 out,
                 "    {}: {}",
-                count(group.hosts.len(), "host"),
+                count(host_count, "host"),
                 printable(&hosts)
             )?;
         }

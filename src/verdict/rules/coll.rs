@@ -38,7 +38,9 @@ impl<'a> Ranking<'a> {
             .iter()
             .filter_map(|component| Some((component, role(facts, component)?)))
             .collect();
-        ranked.sort_unstable_by_key(|(component, role)| (Reverse(priority(component)), *role));
+        facts::sort_short_list(&mut ranked, |(component, role)| {
+            (Reverse(priority(component)), *role)
+        });
         Self(ranked)
     }
 

@@ -111,7 +111,7 @@ pub(super) fn judge(
         .filter_map(|component| bid(facts, component, cuda_support, p2p))
         .filter(|bid| bid.priority >= 0)
         .collect();
-    bids.sort_unstable_by_key(|bid| Reverse(bid.priority));
+    facts::sort_short_list(&mut bids, |bid| Reverse(bid.priority));
     let sure = bids.iter().position(|bid| bid.certain);
     let contenders = &bids[..sure.map_or(bids.len(), |last| last + 1)];
     let combined = |answer: fn(&Bid) -> Answer| {
