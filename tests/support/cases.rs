@@ -10,6 +10,16 @@ pub const OB1: &str = "pml=ob1 osc=^ucx";
 pub const BLIND_UCX: &str = "+ucx UCX_TLS=sm,self,tcp";
 pub const OFI: &str = "pml=cm mtl=ofi 'mtl_ofi_provider_include=tcp;ofi_rxm' osc=^ucx";
 
+/// Leaves out the cases that ask more than MPI promises, for jobs in which the fallback leaves
+/// messages to a working CUDA path. There ob1 overruns a truncated receive, and UCX may fill a
+/// freed receive after a later one.
+pub const ON_A_NATIVE_PATH: &str = "^p2p/truncation ^p2p/freed_receive";
+
+/// Under cm/ofi these go wrong on host memory unless the type is contiguous: `MPI_Mrecv` delivers
+/// nothing (5.0.10 `mtl_ofi.h`), and a restarted `MPI_Bsend` sends its old data.
+pub const CONTIGUOUS_UNDER_OFI: &str = "--variant dense p2p/matched_probe p2p/bsend";
+pub const THE_REST_UNDER_OFI: &str = "^p2p/matched_probe ^p2p/bsend";
+
 /// Runs the cases under `mpirun`, and returns whatever came of it. `tool` is put before the program.
 #[track_caller]
 pub fn attempt(job: &Job, tool: &str, arguments: &str) -> Output {
@@ -39,11 +49,18 @@ pub fn pass_across_hosts(build: &str, settings: &str, hosts: [&str; 2], argument
 #[track_caller]
 pub fn expect_passed(output: Output) -> Output {
     let output = output.expect_success();
+    let mut said = output.stderr.lines();
+    // Only the cases that make the driver fail may cause a message.
+    let is_expected =
+        |line: &str| output.stdout.contains("ok failure/") && line.contains("cannot stage");
+    assert!(
+        !said.any(|line| line.contains("ompi-cuda-aware") && !is_expected(line)),
+        "{output}"
+    );
     assert!(
         figure(&output, "runs") > 0.0 && figure(&output, "failed") == 0.0,
         "{output}"
     );
-    assert!(!output.stderr.contains("ompi-cuda-aware"), "{output}");
     output
 }
 

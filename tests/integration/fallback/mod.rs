@@ -1,3 +1,7 @@
 //! The fallback gives the same bytes on device memory as Open MPI gives on host memory.
+//! `tests/compatibility/fallback.rs` runs more variants, on more builds.
 
+mod calls;
+mod limits;
+mod processes;
 mod test_bed;

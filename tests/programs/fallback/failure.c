@@ -12,12 +12,24 @@ static MPI_Comm alone;
 /* Each moves the variant's elements from one buffer to another, and returns the first error. */
 typedef int mover(char *from, char *to);
 
+/* 5.0 raises the error of MPI_Start on MPI_COMM_WORLD (5.0.10 start.c). */
+static int start(MPI_Request *request)
+{
+    MPI_Errhandler earlier;
+    MPI_Comm_get_errhandler(MPI_COMM_WORLD, &earlier);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    int error = MPI_Start(request);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, earlier);
+    MPI_Errhandler_free(&earlier);
+    return error;
+}
+
 static int finish(int error, MPI_Request *request)
 {
     if (error != MPI_SUCCESS || variant.form == BLOCKING) {
         return error;
     }
-    error = variant.form == PERSISTENT ? MPI_Start(request) : MPI_SUCCESS;
+    error = variant.form == PERSISTENT ? start(request) : MPI_SUCCESS;
     error = error == MPI_SUCCESS ? MPI_Wait(request, MPI_STATUS_IGNORE) : error;
     if (*request != MPI_REQUEST_NULL) {
         MPI_Request_free(request);
