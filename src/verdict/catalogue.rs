@@ -368,7 +368,7 @@ catalogue! {
     "MPI_Pack and MPI_Unpack look only at the unpacked buffer to tell device memory from host memory, and so does a collective that copies a rank's own block to or from MPI_PACKED. MPI_Pack_external converts on the CPU, and the buffer of MPI_Buffer_attach is managed there.",
     "Keep packed buffers and attached buffers in host memory, and use MPI_Pack_external only on host memory.";
 
-    GapHostToOwnDevice, Note, Program, NONE, "a host-to-device send to oneself crashes",
+    GapHostToOwnDevice, Note, Program, NONE, "a send from host to device memory crashes within a rank, or over XPMEM",
     "From Open MPI 5.0 on, ob1 copies on the CPU when a rank sends a host buffer of more than about 1 kB to a device buffer of its own. MPI_Alltoallv and its kin send a rank's own block in that way. MPI_Sendrecv_replace and MPI_Bsend to oneself do too, because they send from a copy on the host. Where btl/sm uses XPMEM, a send to another rank of the host is copied on the CPU too.",
     "Use cudaMemcpy within a rank, and keep both buffers of a collective in the same kind of memory.";
 

@@ -7,8 +7,7 @@ use crate::calls::{Arguments, Call, EXCEPTIONS, Peer, Place};
 fn bsend_is_a_gap_in_the_first_two_releases_of_5() {
     for (patch, is_gap) in [(0, true), (1, true), (2, false)] {
         let verdict = judged(5, "ob1", |facts| facts.version = Some(Version(5, 0, patch)));
-        let mut codes = verdict.findings.iter().map(|finding| finding.code);
-        assert_eq!(codes.any(|code| code == Code::GapBsend), is_gap);
+        assert_eq!(answer(&verdict, "Bsend", |_| {}) != Answer::Yes, is_gap);
     }
 }
 
