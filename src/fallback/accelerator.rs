@@ -8,9 +8,11 @@ use crate::memory::{allocation_at, copy_directly, is_host_memory};
 use crate::staging::{Block, repack};
 use ompi::abi::*;
 use ompi::host::{component_name, symbol};
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering};
 use verdict::MemoryKind;
+
+const SELECTED: &CStr = c"opal_accelerator_base_selected_component";
 
 static IS_SUPPLIED: AtomicBool = AtomicBool::new(false);
 
@@ -49,8 +51,7 @@ impl NullAccelerator {
     /// `None` in 4.x, beside a real accelerator component, and where the table has another size.
     pub fn find() -> Option<Self> {
         let table = symbol::<oca_accelerator>(c"opal_accelerator")?;
-        let selected =
-            symbol::<oca_component>(c"opal_accelerator_base_selected_component")?.as_ptr();
+        let selected = symbol::<oca_component>(SELECTED)?.as_ptr();
         let is_known = loader::symbol_size(table.cast()) == Some(size_of::<oca_accelerator>());
         // SAFETY: the symbol is a copy of the selected component.
         (is_known && unsafe { component_name(selected) } == "null")
@@ -64,17 +65,39 @@ impl NullAccelerator {
     /// PML has not been enabled, so that ob1 makes its streams (ompi/instance/instance.c, 5.0.10).
     pub unsafe fn replace(self) {
         IS_SUPPLIED.store(true, Ordering::Relaxed);
-        // SAFETY: both are writable statics, and the name's array has room.
+        // SAFETY: both are writable statics.
         unsafe {
             (*self.0).check_address = Some(check_address);
             (*self.0).copy_async = Some(copy_async);
             (*self.0).copy = Some(copy);
             (*self.0).move_ = Some(copy);
-            (&raw mut (*self.1).name)
-                .cast::<c_char>()
-                .copy_from(c"cuda".as_ptr(), 5);
+            rename(self.1, c"cuda");
         }
     }
+
+    /// Leaves the table as good as accelerator/null's, and gives it that name again.
+    ///
+    /// # Safety
+    /// No other thread is in Open MPI.
+    pub unsafe fn put_back() {
+        if IS_SUPPLIED.swap(false, Ordering::Relaxed)
+            && let Some(selected) = symbol(SELECTED)
+        {
+            // SAFETY: it is the component that `replace` renamed.
+            unsafe { rename(selected.as_ptr(), c"null") };
+        }
+    }
+}
+
+/// # Safety
+/// The component is writable.
+unsafe fn rename(component: *mut oca_component, name: &CStr) {
+    // SAFETY: the array has room for either name of ours.
+    unsafe {
+        (&raw mut (*component).name)
+            .cast::<c_char>()
+            .copy_from(name.as_ptr(), name.count_bytes() + 1)
+    };
 }
 
 /// 1 for device memory, 0 for host memory, and less for a failure.
@@ -85,8 +108,10 @@ unsafe extern "C" fn check_address(
 ) -> c_int {
     let address = address as isize;
     let mut memory = None;
-    let is_host =
-        address == 0 || address == KNOWN_HOST.load(Ordering::Relaxed) || is_host_memory(address);
+    let is_host = address == 0
+        || !IS_SUPPLIED.load(Ordering::Relaxed)
+        || address == KNOWN_HOST.load(Ordering::Relaxed)
+        || is_host_memory(address);
     let failed =
         !is_host && to_mpi_code(|| allocation_at(address).map(|found| memory = found)) != 0;
     let is_managed = memory.is_some_and(|memory| memory.kind == MemoryKind::Managed);

@@ -112,6 +112,7 @@ unsafe fn withdraw(why: &str) {
     // SAFETY: the event comes before any request of ours.
     unsafe {
         pml::unwrap();
+        NullAccelerator::put_back();
         Convertors::find()
             .and_then(|convertors| convertors.redirect(false))
             .ok();

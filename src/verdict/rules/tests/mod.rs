@@ -2,6 +2,7 @@
 
 mod calls;
 mod collectives;
+mod fallback;
 mod fixtures;
 mod general;
 mod gpu;
