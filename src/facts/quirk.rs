@@ -37,6 +37,8 @@ pub enum Quirk {
     /// btl/smcuda declines unless a CUDA context is current in `MPI_Init`
     /// (`btl_smcuda_accelerator.c`, 5.0.10).
     SmcudaNeedsContextAtInit,
+    /// `MPI_Unpack` returns success when the convertor has failed (`ompi/mpi/c/unpack.c`, 5.0.10).
+    UnpackDropsErrors,
 }
 
 const V4: Version = Version(4, 0, 0);
@@ -62,7 +64,7 @@ impl Quirk {
             Self::PmlUcxStartsCudaSupport => {
                 within(Version(4, 0, 5)..Version(4, 1, 0)) || within(Version(4, 1, 1)..V5)
             }
-            Self::SmcudaNeedsContextAtInit => within(V5..V6),
+            Self::SmcudaNeedsContextAtInit | Self::UnpackDropsErrors => within(V5..V6),
         }
     }
 }

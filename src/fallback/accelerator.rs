@@ -107,15 +107,25 @@ unsafe extern "C" fn check_address(
     flags: *mut u64,
 ) -> c_int {
     let address = address as isize;
+    // SAFETY: Open MPI passes two locals, as accelerator/cuda expects too.
+    unsafe { (*device, *flags) = (-1, 0) };
+    if address == KNOWN_HOST.load(Ordering::Relaxed) {
+        return 0;
+    }
+    // SAFETY: as above.
+    unsafe { classify(address, device, flags) }
+}
+
+/// # Safety
+/// `device` and `flags` are writable.
+#[inline(never)]
+unsafe fn classify(address: isize, device: *mut c_int, flags: *mut u64) -> c_int {
     let mut memory = None;
-    let is_host = address == 0
-        || !IS_SUPPLIED.load(Ordering::Relaxed)
-        || address == KNOWN_HOST.load(Ordering::Relaxed)
-        || is_host_memory(address);
+    let is_host = address == 0 || !IS_SUPPLIED.load(Ordering::Relaxed) || is_host_memory(address);
     let failed =
         !is_host && to_mpi_code(|| allocation_at(address).map(|found| memory = found)) != 0;
     let is_managed = memory.is_some_and(|memory| memory.kind == MemoryKind::Managed);
-    // SAFETY: Open MPI passes two locals, as accelerator/cuda expects too.
+    // SAFETY: the caller vouches for both.
     unsafe {
         device.write(memory.map_or(-1, |memory| memory.device()));
         flags.write(if is_managed {

@@ -7,10 +7,12 @@
 use crate::counters;
 use crate::failure::{Failure, Result, to_mpi_code};
 use crate::imports::{Import, imports_of};
-use crate::internals::{Datatype, convertor_body, needed};
+use crate::internals::{Datatype, convertor_body, internals, needed};
 use crate::policy::{self, Caller};
 use crate::staging::{Block, repack};
+use facts::Quirk;
 use ompi::abi::*;
+use ompi::abort::{abort_job, say_before_abort};
 use once_cell::sync::OnceCell;
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
@@ -166,7 +168,15 @@ unsafe extern "C" fn convert<const STEP: usize>(
                     FAILURE.set(is_ignored.then_some(*failure));
                 })
         });
-        if code != 0 {
+        if code != 0
+            && call.operation == Operation::Unpack
+            && internals().host.has(Quirk::UnpackDropsErrors)
+        {
+            say_before_abort(
+                "stopping the job: MPI_Unpack has failed, and this Open MPI would return success.",
+            );
+            abort_job();
+        } else if code != 0 {
             // SAFETY: the caller adds this to its position, even after a failure.
             unsafe { bytes.write(0) };
             return -1;

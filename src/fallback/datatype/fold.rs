@@ -17,6 +17,7 @@ pub struct Folder {
 }
 
 impl Folder {
+    #[inline]
     pub fn add(&mut self, address: isize, bytes: usize) {
         if address == self.piece.0 + self.piece.1 as isize {
             self.piece.1 += bytes;
@@ -26,6 +27,7 @@ impl Folder {
         }
     }
 
+    #[inline]
     fn end_piece(&mut self) {
         let (address, width) = self.piece;
         match &mut self.row {
@@ -53,6 +55,7 @@ impl Folder {
         self.packed += width as isize;
     }
 
+    #[cold]
     fn end_row(&mut self) {
         self.runs.extend(
             self.row

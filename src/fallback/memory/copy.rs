@@ -102,6 +102,9 @@ pub unsafe fn copy_directly(to: isize, from: isize, bytes: usize, near: &Allocat
 
 /// Irregular pieces that lie close together are read faster with their gaps, in one copy.
 fn span_worth_reading(runs: &[Located]) -> Option<(Allocation, Range<isize>)> {
+    if matches!(runs, [only] if only.run.pieces() == 1) {
+        return None;
+    }
     let copies: usize = runs
         .iter()
         .map(|located| located.run.as_driver_copies().1.pieces())
@@ -129,6 +132,10 @@ unsafe fn copy_on_host(run: Run, direction: Direction) -> Result {
 /// # Safety
 /// Both places of each piece are addresses that are the caller's until it has waited.
 unsafe fn queue(run: Run, direction: Direction) -> Result {
+    if run.pieces() == 1 {
+        // SAFETY: the caller vouches for the piece.
+        return Ok(unsafe { queue_one(run, direction) }?);
+    }
     let (shape, places) = run.as_driver_copies();
     places.try_each_piece(&mut |address, staged| {
         let one = shape.shifted(address - shape.address, staged - shape.staged);
