@@ -153,21 +153,44 @@ unsafe extern "C" fn convert<const STEP: usize>(
     let Some(convertors) = CONVERTORS.get() else {
         return -1;
     };
-    if let Some(index) = convertors
-        .callers
-        .iter()
-        .position(|code| code.contains(&return_address))
-    {
-        let (call, mut is_done) = (Call::new(CALLERS[index].1, CALLERS[index].2), false);
-        // SAFETY: these callers pass a prepared convertor, and one piece with room for all its data.
-        let code = to_mpi_code(|| unsafe {
-            stage(call, convertor_body(convertor).read(), pieces.read())
-                .map(|staged| is_done = staged)
-                .inspect_err(|failure| {
-                    let is_ignored = call == Call::new(Operation::SendrecvReplace, Form::Blocking);
-                    FAILURE.set(is_ignored.then_some(*failure));
-                })
+    let original = convertors.originals[STEP];
+    // SAFETY: Open MPI meant to make this very call.
+    unsafe {
+        match convertors
+            .callers
+            .iter()
+            .position(|code| code.contains(&return_address))
+        {
+            None => original(convertor, pieces, count, bytes),
+            Some(caller) => convert_whole_buffer(convertor, pieces, count, bytes, caller, original),
+        }
+    }
+}
+
+/// # Safety
+/// That one of [`CALLERS`] is calling `original` with these arguments.
+#[inline(never)]
+unsafe fn convert_whole_buffer(
+    convertor: *mut c_void,
+    pieces: *mut oca_piece,
+    count: *mut u32,
+    bytes: *mut usize,
+    caller: usize,
+    original: Step,
+) -> i32 {
+    let (call, mut is_done) = (Call::new(CALLERS[caller].1, CALLERS[caller].2), false);
+    // SAFETY: these callers pass a prepared convertor, and one piece with room for all its data.
+    // They add `bytes` to their position, even after a failure.
+    unsafe {
+        let code = to_mpi_code(|| {
+            let staged = stage(call, convertor_body(convertor).read(), pieces.read());
+            let is_ignored = call == Call::new(Operation::SendrecvReplace, Form::Blocking);
+            FAILURE.set(staged.err().filter(|_| is_ignored));
+            staged.map(|staged| is_done = staged)
         });
+        if code == 0 && !is_done {
+            return original(convertor, pieces, count, bytes);
+        }
         if code != 0
             && call.operation == Operation::Unpack
             && internals().host.has(Quirk::UnpackDropsErrors)
@@ -176,18 +199,14 @@ unsafe extern "C" fn convert<const STEP: usize>(
                 "stopping the job: MPI_Unpack has failed, and this Open MPI would return success.",
             );
             abort_job();
-        } else if code != 0 {
-            // SAFETY: the caller adds this to its position, even after a failure.
-            unsafe { bytes.write(0) };
-            return -1;
-        } else if is_done {
-            // SAFETY: as above.
-            unsafe { bytes.write((*convertor_body(convertor)).local_size) };
-            return 1;
         }
+        bytes.write(if is_done {
+            (*convertor_body(convertor)).local_size
+        } else {
+            0
+        });
     }
-    // SAFETY: Open MPI meant to make this very call.
-    unsafe { convertors.originals[STEP](convertor, pieces, count, bytes) }
+    if is_done { 1 } else { -1 }
 }
 
 /// Whether it has done the convertor's work.

@@ -47,7 +47,7 @@ pub fn convertor_body(convertor: *mut c_void) -> *const oca_convertor {
 /// Gives the offset and size of each piece of one element, in the order in which they are sent.
 pub fn each_piece(datatype: Datatype, mut visit: impl FnMut(isize, usize)) -> Result {
     let convertor = Convertor::new(datatype, 1, null_mut())?;
-    let lowest = datatype.true_lower_bound();
+    let (lowest, length) = (datatype.true_lower_bound(), datatype.true_extent());
     let mut pieces = [oca_piece {
         address: null_mut(),
         bytes: 0,
@@ -65,7 +65,7 @@ pub fn each_piece(datatype: Datatype, mut visit: impl FnMut(isize, usize)) -> Re
             .filter(|piece| piece.bytes > 0)
         {
             let offset = piece.address as isize;
-            if offset < lowest || offset - lowest + piece.bytes as isize > datatype.true_extent() {
+            if offset < lowest || offset - lowest + piece.bytes as isize > length {
                 return Err(Failure::Datatype);
             }
             total += piece.bytes;

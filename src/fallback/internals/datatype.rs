@@ -5,29 +5,38 @@ use ompi::abi::*;
 use std::ffi::c_void;
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Datatype(*mut c_void);
+pub struct Datatype {
+    handle: *mut c_void,
+    body: *const oca_datatype,
+}
 
 impl Datatype {
     /// # Safety
     /// The datatype is committed, and outlives each use of the result.
     #[inline(always)]
     pub unsafe fn new(datatype: *mut c_void) -> Self {
-        Self(datatype)
+        Self {
+            handle: datatype,
+            body: datatype
+                .wrapping_byte_add(internals().host.object_size)
+                .cast(),
+        }
     }
 
     pub fn byte() -> Self {
-        Self(internals().byte)
+        // SAFETY: it is a predefined datatype.
+        unsafe { Self::new(internals().byte) }
     }
 
     #[inline(always)]
     pub fn handle(self) -> *mut c_void {
-        self.0
+        self.handle
     }
 
     #[inline(always)]
     fn body(&self) -> &oca_datatype {
         // SAFETY: `new` was promised a live datatype, and a committed one does not change.
-        unsafe { &*self.0.byte_add(internals().host.object_size).cast() }
+        unsafe { &*self.body }
     }
 
     #[inline(always)]
@@ -61,6 +70,6 @@ impl Datatype {
     }
 
     pub fn is_mpi_packed(self) -> bool {
-        self.0 == internals().packed
+        self.handle == internals().packed
     }
 }
