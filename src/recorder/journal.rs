@@ -3,7 +3,7 @@
 use facts::Facts;
 use ompi::guard::guarded;
 use records::{DeviceCall, Event, Libraries, Progress, Record, Sample, Stage};
-use std::fs::{File, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::PathBuf;
@@ -17,6 +17,7 @@ struct Journal {
     folder: PathBuf,
     /// Appending is atomic among the processes of one host, on a network file system too.
     file_of_host: PathBuf,
+    host: String,
     job: String,
     rank: u32,
 }
@@ -40,7 +41,7 @@ pub fn verdict(stage: Stage, facts: &Facts, verdict: &Verdict) {
         journal.write_sample(sample, facts, libraries);
         journal.append(Event::Verdict(Progress {
             stage,
-            host: facts.job.host.clone(),
+            host: journal.host.clone(),
             job_size: facts.job.size,
             milliseconds: UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
             sample,
@@ -58,13 +59,16 @@ pub fn device_call(call: DeviceCall) {
 impl Journal {
     fn new(facts: &Facts) -> Option<Self> {
         let folder = PathBuf::from(env::var_os(records::FOLDER_VARIABLE)?);
-        let host = hash(&facts.job.host);
-        let singleton = |_| format!("{host:x}.{}", process::id());
+        // The facts lack the name in an Open MPI that we do not know.
+        let host =
+            fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or(facts.job.host.clone());
+        let singleton = |_| format!("{host}.{}", process::id());
         Some(Self {
-            file_of_host: folder.join(format!("{}{host:016x}", records::HOST_PREFIX)),
+            file_of_host: folder.join(format!("{}{:016x}", records::HOST_PREFIX, hash(&host))),
             folder,
             job: env::var("PMIX_NAMESPACE").unwrap_or_else(singleton),
             rank: facts.job.rank,
+            host: host.trim().into(),
         })
     }
 

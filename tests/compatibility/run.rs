@@ -1,7 +1,7 @@
-//! `ompi-cuda-info run` where the launcher is unusual: on Debian 13 as shipped, and under Slurm.
+//! `ompi-cuda-info run` on Debian 13 as shipped, under Slurm, and across hosts.
 
 use crate::{fetch, job};
-use support::{Build, CONDA_4, CONDA_5, DEBIAN, Output, root};
+use support::{Build, CONDA_4, CONDA_5, Cluster, DEBIAN, Output, root};
 
 const APPLICATION: &str = "tests/programs/application.c";
 const STAGED: &str = "staged      MPI_Iallreduce on plain memory";
@@ -40,5 +40,26 @@ fn it_reports_on_a_step_of_slurm() {
         let output = job.run(root().join("tests/compatibility/with-slurm"), &words);
         assert_only_the_report_was_added(&output, STAGED);
         assert!(output.stderr.contains("ranks       4 on node1"), "{output}");
+    }
+}
+
+/// Each host of the test bed has a `/dev/shm` of its own, so there not even the daemons see the cache.
+#[test]
+fn other_hosts_are_reached_or_else_left_undisturbed() {
+    for build in [CONDA_4, CONDA_5] {
+        fetch(build);
+        let settings = "+no-plugin opal_cuda_support=1 pml=ob1 btl=self,tcp --ranks=1";
+        let cluster = Cluster::new(build, settings, &["", ""]).unwrap();
+        let application = cluster.head().compile(APPLICATION, &[]);
+        for (cache, expected) in [
+            ("$HOME/.cache", "ranks       2 on 2 hosts: yes"),
+            ("/dev/shm", "Each rank must see /dev/shm/ompi-cuda-info"),
+        ] {
+            let run = format!("XDG_CACHE_HOME={cache} ompi-cuda-info run");
+            let output = cluster.launch_under(&run, &application, "send after");
+            assert_eq!((output.status, &*output.stdout), (0, "after\n"), "{output}");
+            let is_first = output.stderr.trim_start().starts_with("ompi-cuda-info: ");
+            assert!(is_first && output.stderr.contains(expected), "{output}");
+        }
     }
 }

@@ -70,6 +70,15 @@ static void perform(const char *step)
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     } else if (!strcmp(step, "reduce-local")) {
         MPI_Reduce_local(allocate(false), allocate(false), 64, MPI_INT, MPI_SUM);
+    } else if (!strcmp(step, "pack-external")) {
+        MPI_Aint position = 0;
+        MPI_Pack_external("external32", allocate(false), 4, MPI_INT, line, sizeof line, &position);
+    } else if (!strcmp(step, "put")) {
+        MPI_Win window;
+        MPI_Win_allocate(64, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &(void *) {NULL}, &window);
+        MPI_Win_fence(0, window);
+        MPI_Put(allocate(false), 64, MPI_BYTE, rank, 0, 64, MPI_BYTE, window);
+        MPI_Win_fence(0, window);
     } else if (!strcmp(step, "echo")) {
         say(rank == 0 && scanf("%63s", line) == 1 ? line : "");
     } else if (!strcmp(step, "hang")) {

@@ -41,6 +41,11 @@ pub fn definition() -> clap::Command {
             (true, true) if takes_several_prefixes(&name) => Some(option.clone().help(
                 "Use the Open MPI installed in DIR, rather than the one on PATH; may be repeated",
             )),
+            (true, false) if name == "run" => Some(
+                option
+                    .clone()
+                    .help("Show every finding; with --report, add all that was observed"),
+            ),
             (true, true) => Some(option.clone()),
             (false, _) if option.is_global_set() => Some(option.clone().hide(true)),
             _ => None,

@@ -13,7 +13,7 @@ const PASSED_ON: [i32; 8] = [
     SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU,
 ];
 
-/// While this lives, those signals wait to be asked for, so that none cuts the report short.
+/// Proof that those signals now wait to be asked for. They do until we exit, so that none cuts the report short.
 pub struct Signals {
     held: libc::sigset_t,
     inherited_mask: libc::sigset_t,

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use facts::{FallbackMode, FallbackState};
 use records::{DeviceCall, Stage};
 use verdict::render::Runs;
-use verdict::{Answer, Code, Finding, MemoryKind, Severity};
+use verdict::{Answer, Code, Finding, MemoryKind, NOT_STAGED, Severity};
 
 use super::journal::RecordedJob;
 use crate::protocol::{Observation, PluginState};
@@ -19,6 +19,8 @@ pub struct Outcome {
     pub job: RecordedJob,
     /// How many MPI jobs the launch line has started, this one included.
     pub jobs: usize,
+    /// Whether the launch line has ended with an error or a signal.
+    pub has_failed: bool,
 }
 
 /// The ranks that have loaded each file.
@@ -26,7 +28,7 @@ pub type Loaded = BTreeMap<PathBuf, BTreeSet<u32>>;
 
 impl Outcome {
     /// Of several jobs this takes the one whose calls fared worst, and among equals the last.
-    pub fn of(jobs: Vec<RecordedJob>, mpirun: Option<&Path>) -> Result<Self> {
+    pub fn of(jobs: Vec<RecordedJob>, mpirun: Option<&Path>, has_failed: bool) -> Result<Self> {
         let count = jobs.len();
         let interest = |job: &RecordedJob| {
             let has_call = |answer| job.calls.keys().any(|call| call.native == answer);
@@ -64,6 +66,7 @@ impl Outcome {
             survey,
             job,
             jobs: count,
+            has_failed,
         })
     }
 
@@ -118,7 +121,9 @@ impl Outcome {
             let sample = self.job.ranks.get(rank).map(|progress| progress.sample);
             sample.is_some_and(|sample| self.job.samples[&sample].facts.fallback.stages())
         };
-        call.native != Answer::Yes && self.job.calls[call].iter().all(stages)
+        call.native != Answer::Yes
+            && !NOT_STAGED.contains(call.call)
+            && self.job.calls[call].iter().all(stages)
     }
 
     /// Whether the call worked, as it was made.
@@ -127,6 +132,19 @@ impl Outcome {
             true => Answer::Yes,
             false => call.native,
         }
+    }
+
+    pub fn ranks_disagree(&self) -> bool {
+        let mut findings = self.survey.verdict.findings.iter();
+        findings.any(|finding| finding.code == Code::RanksDisagree)
+    }
+
+    /// The cause may be a call that is not watched, or have nothing to do with MPI.
+    pub fn has_failed_for_no_seen_reason(&self) -> bool {
+        let mut calls = self.job.calls.keys();
+        self.has_failed
+            && !self.ranks_disagree()
+            && calls.all(|call| self.answer(call) == Answer::Yes)
     }
 
     /// The findings that bear on the calls that got device buffers. Where calls may have gone
@@ -138,7 +156,7 @@ impl Outcome {
             call.exception == Some(finding.code)
                 || (finding.affects.contains(&call.class) && finding.calls.contains(call.call))
         };
-        let is_blind = !self.has_watched_calls();
+        let is_blind = !self.has_watched_calls() || self.has_failed_for_no_seen_reason();
         let bears = |finding: &&Finding| {
             let is_problem = finding.severity != Severity::Note;
             let is_general = finding.calls.is_empty() && finding.affects.is_empty();

@@ -57,7 +57,7 @@ fn run_job(options: &RunOptions, verbose: bool) -> Result<(ExitStatus, Value)> {
         .envs(
             options
                 .stage
-                .then_some(("OMPI_MCA_mpi_cuda_fallback", "stage")),
+                .then_some((verdict::FALLBACK_VARIABLE, "stage")),
         );
 
     let mut processes = Processes::before_job(folders.records());
@@ -80,7 +80,11 @@ fn run_job(options: &RunOptions, verbose: bool) -> Result<(ExitStatus, Value)> {
 
     let number = job::status_number(status);
     let mpirun = launch_line::mpirun(words);
-    let Ok(outcome) = Outcome::of(journal::read(folders.records()), mpirun.as_deref()) else {
+    let Ok(outcome) = Outcome::of(
+        journal::read(folders.records()),
+        mpirun.as_deref(),
+        !status.success(),
+    ) else {
         let library = processes.mpi_library.as_deref();
         let loaded = library.map(|library| (library, processes::mpi_name(library)));
         let message = why_no_rank(loaded, &folders);
@@ -91,7 +95,6 @@ fn run_job(options: &RunOptions, verbose: bool) -> Result<(ExitStatus, Value)> {
     let report = Report {
         outcome: &outcome,
         warnings: &warnings,
-        has_failed: !status.success(),
         verbose,
         width: terminal::width_of(std::io::stderr()),
     };
@@ -108,7 +111,8 @@ fn why_no_rank(loaded: Option<(&Path, Option<&str>)>, folders: &Folders) -> Stri
         Some((library, Some("Open MPI"))) => format!(
             "no rank has reported, so there is no verdict. The job loaded Open MPI from {}, \
              but either it ended before or early in MPI_Init, or that Open MPI did not load the plugin. \
-             It does not if it was built with --disable-dlopen, or if the MCA parameter hook leaves out cuda_aware.",
+             It does not if it was built with --disable-dlopen, or if the MCA parameter hook leaves out cuda_aware. \
+             {reach}.",
             library.display()
         ),
         Some((library, name)) => format!(

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use records::DeviceCall;
 use verdict::calls::Call;
 use verdict::render::printable;
-use verdict::{Answer, Code, MemoryKind};
+use verdict::{Answer, Code, MemoryKind, NOT_STAGED};
 
 use super::outcome::{Loaded, Outcome, name_ranks};
 use crate::present::terminal::{DIM, colour, wrap_to};
@@ -14,7 +14,6 @@ use crate::present::text::{finding_in, groups, join, open_mpi_name, row, verdict
 pub struct Report<'a> {
     pub outcome: &'a Outcome,
     pub warnings: &'a [String],
-    pub has_failed: bool,
     pub verbose: bool,
     pub width: Option<usize>,
 }
@@ -46,7 +45,7 @@ impl Report<'_> {
         };
         sections.extend(findings.iter().map(|finding| finding_in(width, finding)));
         sections.extend(
-            self.hint(answer)
+            self.hint()
                 .map(|hint| wrap_to(width, &format!("{DIM}{hint}{DIM:#}"), 0)),
         );
         join(sections)
@@ -59,14 +58,12 @@ impl Report<'_> {
         let calls = || outcome.job.calls.keys();
         let worst = calls().min_by_key(|call| outcome.answer(call));
         let is_whole = outcome.unreached().next().is_none() && outcome.has_watched_calls();
-        let mut findings = survey.verdict.findings.iter();
-        let ranks_disagree = findings.any(|finding| finding.code == Code::RanksDisagree);
         match worst.map(|call| (outcome.answer(call), call.call)) {
             Some((Answer::No, call)) => (
                 Answer::No,
                 format!("{call} got a device buffer, which fails with {name}"),
             ),
-            Some(_) if ranks_disagree => (
+            Some(_) if outcome.ranks_disagree() => (
                 Answer::No,
                 format!(
                     "Device buffers can hang with {name}: {}",
@@ -76,6 +73,12 @@ impl Report<'_> {
             Some((Answer::Unknown, call)) if is_whole => (
                 Answer::Unknown,
                 format!("{call} got a device buffer, which may fail with {name}"),
+            ),
+            Some((Answer::Yes, _)) if is_whole && outcome.has_failed => (
+                Answer::Unknown,
+                format!(
+                    "The job failed, but the calls that were seen with device buffers work with {name}"
+                ),
             ),
             Some((Answer::Yes, _)) if is_whole => (
                 Answer::Yes,
@@ -170,16 +173,21 @@ impl Report<'_> {
         lines.map(|line| row(self.width, label, &line)).collect()
     }
 
-    fn hint(&self, answer: Answer) -> Option<&'static str> {
+    fn hint(&self) -> Option<&'static str> {
         let outcome = self.outcome;
-        let is_stopped = |call| outcome.answer(call) == Answer::No;
-        if outcome.job.calls.keys().any(is_stopped) {
+        let would_be_staged = |call: &DeviceCall| {
+            outcome.answer(call) == Answer::No && !NOT_STAGED.contains(call.call)
+        };
+        if outcome.job.calls.keys().any(would_be_staged) {
             Some(
                 "To get this job through as it is, by way of host memory: ompi-cuda-info run --stage -- LAUNCH LINE",
             )
-        } else if self.has_failed && answer == Answer::Yes && outcome.findings().is_empty() {
+        } else if outcome.has_failed_for_no_seen_reason()
+            && outcome.unfinished().next().is_none()
+            && outcome.findings().is_empty()
+        {
             Some(
-                "Nothing that was seen explains why the job failed. One-sided calls and MPI-IO are not watched. Try: ompi-cuda-info explain 'ERROR MESSAGE'",
+                "One-sided calls and MPI-IO are not watched. If the job printed an error, try: ompi-cuda-info explain 'ERROR MESSAGE'",
             )
         } else {
             None

@@ -16,7 +16,8 @@ const STAGED_CLASSES: [Class; 5] = [
     Class::Ireduce,
 ];
 
-const NOT_STAGED: Calls = Calls::of(&[
+/// The functions that the fallback leaves as they are.
+pub const NOT_STAGED: Calls = Calls::of(&[
     Operation::BufferAttach,
     Operation::PackExternal,
     Operation::UnpackExternal,

@@ -22,6 +22,6 @@ mod tests;
 mod ucx;
 
 pub use decide::decide;
-pub use fallback::{FALLBACK_VARIABLE, may_have_gpu};
+pub use fallback::{FALLBACK_VARIABLE, NOT_STAGED, may_have_gpu};
 pub use gpu::{device_is_visible, missing_driver};
 pub use ranks::ranks_disagree;

@@ -142,6 +142,22 @@ fn staging_gets_a_job_through_and_the_users_own_choice_stands() {
 }
 
 #[test]
+fn a_call_that_is_not_staged_or_not_watched_is_not_said_to_work() {
+    let Some(job) = job(DEBIAN, "+no-plugin") else {
+        return;
+    };
+    let (output, _) = run(&job, "$RUN --stage $MPIRUN $APP pack-external");
+    assert!(
+        output.stderr.contains("\nNO  MPI_Pack_external got"),
+        "{output}"
+    );
+    assert!(!output.stderr.contains("run --stage"), "{output}");
+
+    let (output, report) = run(&job, "$RUN $MPIRUN $APP put");
+    assert_eq!(codes(&report), ["ompi-built-without-cuda"], "{output}");
+}
+
+#[test]
 fn the_report_follows_a_killed_rank_and_a_hang() {
     let Some(job) = job(CONDA_4, HEALTHY) else {
         return;
@@ -159,6 +175,16 @@ fn the_report_follows_a_killed_rank_and_a_hang() {
             "{output}"
         );
     }
+}
+
+#[test]
+fn a_start_that_fails_is_explained() {
+    let Some(job) = job(CONDA_4, &format!("{HEALTHY} pml=ucx")) else {
+        return;
+    };
+    let (output, report) = run(&job, "$RUN $APP");
+    assert_eq!(report["run"]["unfinished_ranks"], json!([0]), "{output}");
+    assert!(codes(&report).contains(&"no-pml"), "{output}");
 }
 
 #[test]
