@@ -179,7 +179,7 @@ fn the_report_follows_a_killed_rank_and_a_hang() {
 
 #[test]
 fn a_start_that_fails_is_explained() {
-    let Some(job) = job(CONDA_4, &format!("{HEALTHY} pml=ucx")) else {
+    let Some(job) = job(CONDA_4, &format!("{HEALTHY} pml=misspelt")) else {
         return;
     };
     let (output, report) = run(&job, "$RUN $APP");
