@@ -1,5 +1,6 @@
 //! Reads what the ranks have written. A record that a kill or a full disk has cut short is left out.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
@@ -45,10 +46,10 @@ impl RecordedJob {
         match event {
             Event::DeviceCall(call) => _ = self.calls.entry(call).or_default().insert(rank),
             Event::Verdict(progress) => {
-                if !self.samples.contains_key(&progress.sample) {
+                if let Entry::Vacant(entry) = self.samples.entry(progress.sample) {
                     let file = fs::read(folder.join(records::sample_name(progress.sample))).ok()?;
                     let sample = serde_json::from_slice(&file).ok()?;
-                    self.samples.insert(progress.sample, sample);
+                    entry.insert(sample);
                 }
                 self.ranks.insert(rank, progress);
             }
