@@ -241,6 +241,23 @@ typedef struct oca_accelerator {
     void *others[9];
 } oca_accelerator;
 
+/* A BTL module of 5.0, as far as its get. */
+
+#define OCA_BTL_FLAG_GET 0x4
+
+typedef int (*oca_btl_get_fn)(void *module, void *endpoint, void *to, uint64_t from, void *to_handle,
+                              void *from_handle, size_t bytes, int flags, int order, void *callback,
+                              void *context, void *data);
+
+/* head */
+typedef struct oca_btl_transfers_5 {
+    oca_btl_module head;
+    uint32_t atomic_flags;
+    size_t limits[7];
+    void *before_get[10];
+    oca_btl_get_fn get;
+} oca_btl_transfers_5;
+
 /* Performance variables. */
 
 #define OCA_PVAR_CLASS_COUNTER 6

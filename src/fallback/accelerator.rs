@@ -172,7 +172,7 @@ unsafe extern "C" fn copy_async(
 
 /// # Safety
 /// Both places are the caller's for that many bytes. They may overlap.
-unsafe fn move_bytes(to: isize, from: isize, bytes: usize) -> Result {
+pub unsafe fn move_bytes(to: isize, from: isize, bytes: usize) -> Result {
     if bytes == 0 {
         return Ok(());
     }

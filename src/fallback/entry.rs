@@ -4,7 +4,7 @@ use crate::accelerator::NullAccelerator;
 use crate::coll::{self, Events};
 use crate::internals::{self, confirm_convertor, confirm_request};
 use crate::pack::Convertors;
-use crate::{counters, memory, pml, policy, request};
+use crate::{counters, memory, pml, policy, request, self_btl};
 use fallback_link::{BUILD, Interface, Mode, Orders, Outcome, Start};
 use ompi::guard::guarded;
 use ompi::host;
@@ -91,12 +91,14 @@ fn give_orders(orders: &Orders) {
 }
 
 unsafe fn before_first_message() {
-    // SAFETY: the event comes at the moment that both need, once for each start.
+    // SAFETY: the event comes at the moment that each needs, once for each start.
     unsafe {
         pml::wrap();
-        if let Some((_, true)) = started() {
-            NullAccelerator::find().map(|accelerator| accelerator.replace());
-        }
+        match started() {
+            Some((_, true)) => NullAccelerator::find().map(|accelerator| accelerator.replace()),
+            Some((start, false)) if start.mode == Mode::Stage => self_btl::wrap(),
+            _ => None,
+        };
     }
 }
 

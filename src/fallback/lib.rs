@@ -18,4 +18,5 @@ mod pack;
 mod pml;
 mod policy;
 mod request;
+mod self_btl;
 mod staging;

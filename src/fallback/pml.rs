@@ -9,6 +9,7 @@ use crate::memory::{Allocation, Direction};
 use crate::pack;
 use crate::policy::{self, Caller};
 use crate::request::{self, Renew, Transfer, Work};
+use crate::self_btl;
 use crate::staging::{Block, StandIn};
 use ompi::abi::*;
 use std::ffi::{c_int, c_uint, c_void};
@@ -356,20 +357,28 @@ unsafe fn carry_device_memory(block: Block, envelope: &Envelope, post: &dyn Post
 /// # Safety
 /// The envelope's communicator is live.
 unsafe fn must_stage(block: &Block, envelope: &Envelope, memory: &Allocation) -> bool {
-    let may_be_own = envelope.address.is_none_or(|(communicator, peer, _)| {
+    let (mut is_own, mut is_wildcard) = (false, true);
+    if let Some((communicator, peer, _)) = envelope.address {
         // SAFETY: the caller vouches for it, and no user's buffer comes before the first communicator.
         let ranks = unsafe { communicator.ranks() };
-        !ranks.is_inter && (peer == ranks.own || peer == OCA_MPI_ANY_SOURCE)
-    });
+        (is_own, is_wildcard) = (
+            !ranks.is_inter && peer == ranks.own,
+            peer == OCA_MPI_ANY_SOURCE,
+        );
+    }
+    // A receive cannot see what it is sent from, so it assumes the worse, which is host memory. Only
+    // staging must also allow for a wildcard's message coming from this rank.
+    let is_receive = envelope.work == Work::Receive;
+    let fears_own = !self_btl::copies_to_device() && (is_own || (is_wildcard && policy::stages()));
+    let is_own = if is_receive { fears_own } else { is_own };
     let arguments = Arguments {
-        // A receive cannot see what its own rank sends from, so it assumes the worse.
-        source: if may_be_own && envelope.work == Work::Receive {
+        source: if is_receive {
             Place::Host
         } else {
             Place::Device
         },
         layout: block.layout(Some(memory), block.count > 1),
-        peer: if may_be_own { Peer::Own } else { Peer::Other },
+        peer: if is_own { Peer::Own } else { Peer::Other },
         bytes: block.bytes(),
         ..Arguments::default()
     };

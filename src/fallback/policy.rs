@@ -26,6 +26,15 @@ pub fn set_orders(orders: Option<Orders>) {
     ORDERS.store(orders, Ordering::Release);
 }
 
+fn orders() -> Option<&'static Orders> {
+    // SAFETY: orders are never freed.
+    unsafe { ORDERS.load(Ordering::Acquire).as_ref() }
+}
+
+pub fn stages() -> bool {
+    orders().is_some_and(|orders| orders.mode == Mode::Stage)
+}
+
 /// Who has made a call.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Caller {
@@ -46,8 +55,7 @@ pub fn must_stage(
     memory: [Option<&Allocation>; 2],
     caller: Caller,
 ) -> bool {
-    // SAFETY: orders are never freed.
-    let Some(orders) = (unsafe { ORDERS.load(Ordering::Acquire).as_ref() }) else {
+    let Some(orders) = orders() else {
         return false;
     };
     let mut kinds = memory

@@ -57,6 +57,7 @@ pub const OCA_PML_TRANSFERS_AT_5: u32 = 7;
 pub const OCA_COLL_DISABLE_AT_4: u32 = 67;
 pub const OCA_COLL_DISABLE_AT_5: u32 = 68;
 pub const OCA_ACCELERATOR_UNIFIED_MEMORY: u32 = 1;
+pub const OCA_BTL_FLAG_GET: u32 = 4;
 pub const OCA_PVAR_CLASS_COUNTER: u32 = 6;
 pub const OCA_PVAR_READONLY_AND_CONTINUOUS: u32 = 384;
 pub const OCA_VAR_TYPE_UNSIGNED_LONG_LONG: u32 = 3;
@@ -516,6 +517,31 @@ pub struct oca_accelerator {
     pub copy: oca_accelerator_copy_fn,
     pub move_: oca_accelerator_copy_fn,
     pub others: [*mut std::ffi::c_void; 9usize],
+}
+pub type oca_btl_get_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        module: *mut std::ffi::c_void,
+        endpoint: *mut std::ffi::c_void,
+        to: *mut std::ffi::c_void,
+        from: u64,
+        to_handle: *mut std::ffi::c_void,
+        from_handle: *mut std::ffi::c_void,
+        bytes: usize,
+        flags: std::ffi::c_int,
+        order: std::ffi::c_int,
+        callback: *mut std::ffi::c_void,
+        context: *mut std::ffi::c_void,
+        data: *mut std::ffi::c_void,
+    ) -> std::ffi::c_int,
+>;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_btl_transfers_5 {
+    pub head: oca_btl_module,
+    pub atomic_flags: u32,
+    pub limits: [usize; 7usize],
+    pub before_get: [*mut std::ffi::c_void; 10usize],
+    pub get: oca_btl_get_fn,
 }
 pub type oca_pvar_register_fn = ::std::option::Option<
     unsafe extern "C" fn(

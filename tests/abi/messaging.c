@@ -183,7 +183,7 @@ SIZE(oca_whole_coll_component, mca_coll_base_component_t);
 MEMBER(oca_whole_coll_component, query, mca_coll_base_component_t, collm_comm_query);
 CALLBACK(oca_coll_query_fn, mca_coll_base_component_t, collm_comm_query);
 
-/* The accelerator table. */
+/* The accelerator table, and the get of a BTL. */
 
 #if OMPI_MAJOR_VERSION == 5
 #include <opal/mca/accelerator/accelerator.h>
@@ -197,6 +197,12 @@ ACCELERATOR(check_address, oca_accelerator_check_fn, check_addr);
 ACCELERATOR(copy_async, oca_accelerator_copy_async_fn, mem_copy_async);
 ACCELERATOR(copy, oca_accelerator_copy_fn, mem_copy);
 ACCELERATOR(move_, oca_accelerator_copy_fn, mem_move);
+
+SAME(OCA_BTL_FLAG_GET, MCA_BTL_FLAGS_GET);
+STARTS(oca_btl_transfers_5, before_get, mca_btl_base_module_t, btl_add_procs);
+MEMBER(oca_btl_transfers_5, before_get[2], mca_btl_base_module_t, btl_register);
+MEMBER(oca_btl_transfers_5, get, mca_btl_base_module_t, btl_get);
+CALLBACK(oca_btl_get_fn, mca_btl_base_module_t, btl_get);
 #endif
 
 /* Performance variables. */

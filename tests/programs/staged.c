@@ -1,6 +1,6 @@
 /* Makes one kind of call on device memory, and prints the fallback's performance variables.
  *
- * Usage: mpirun -n 2 staged sendrecv|iallreduce|pack|empty|host [managed|pool] */
+ * Usage: mpirun -n 2 staged sendrecv|wildcard|iallreduce|pack|empty|host [managed|pool] */
 #include "fallback/cuda.h"
 
 #include <mpi.h>
@@ -65,6 +65,14 @@ int main(int argc, char **argv)
         MPI_Request request;
         MPI_Iallreduce(from, to, COUNT, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
+    } else if (strcmp(call, "wildcard") == 0) {
+        memset(host, 7, SIZE);
+        MPI_Sendrecv(host, COUNT, MPI_INT, rank, 0, to, COUNT, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
+        CU(cuMemcpy(host + SIZE, to, SIZE));
+        if (memcmp(host, host + SIZE, SIZE) != 0) {
+            MPI_Abort(MPI_COMM_WORLD, 1);
+        }
     } else if (strcmp(call, "pack") == 0) {
         MPI_Pack(from, COUNT, MPI_INT, host, SIZE, &position, MPI_COMM_WORLD);
     } else {

@@ -46,7 +46,8 @@ pub fn confirm_request() -> Result<(), String> {
         (*class).size <= Request::ROOM && {
             construct(request.0, class);
             let fields = request.fields();
-            request.is_complete()
+            // 4.0 makes it pending, and later releases complete.
+            (*fields).complete <= OCA_REQUEST_COMPLETED as usize
                 && (*fields).state == OCA_REQUEST_INVALID
                 && (*fields).fortran_handle == OCA_MPI_UNDEFINED
                 && (*fields).on_complete_data.is_null()

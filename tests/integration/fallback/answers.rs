@@ -26,6 +26,9 @@ fn the_counters_show_that_only_what_fails_is_staged() {
         assert_eq!(staged(&job, "sendrecv"), [0.0; 2]);
         assert_eq!(staged(&job, "iallreduce"), [1.0, 8000.0]);
     }
+    if let Some(job) = job(CONDA_5, "opal_cuda_support=1") {
+        assert_eq!(staged(&job, "wildcard"), [0.0; 2]);
+    }
 }
 
 #[test]
