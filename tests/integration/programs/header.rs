@@ -138,6 +138,15 @@ fn a_function_with_an_exception_gets_no_plain_yes_although_its_class_works() {
 }
 
 #[test]
+fn the_fallback_turns_a_no_or_an_exception_into_a_plain_yes_where_it_stages() {
+    let Some(job) = Job::new(CONDA_4, "opal_cuda_support=0 mpi_cuda_fallback=stage") else {
+        return;
+    };
+    let functions = ["MPI_Send", "MPI_Iallreduce", "MPI_Pack_external"];
+    assert_eq!(uses(&job, &functions), ["any", "any", "-"]);
+}
+
+#[test]
 fn the_header_gives_every_function_as_the_plugin_published_it() {
     let Some(job) = Job::new(CONDA_4, WORKING) else {
         return;
