@@ -1,6 +1,6 @@
 //! Failures, the cap on pinned memory, and what staging may cost in driver calls and memory.
 
-use support::cases::{OB1, STAGE, assert_memory_does_not_grow, figure, pass};
+use support::cases::{OB1, STAGE, assert_memory_does_not_grow, attempt, figure, pass};
 use support::{CONDA_5, DEBIAN, Job};
 
 /// Every call is staged, and on the simulated driver.
@@ -13,6 +13,18 @@ fn a_failed_copy_or_allocation_is_an_mpi_error_and_never_wrong_data() {
     if let Some(job) = job(DEBIAN, "--ranks=1") {
         pass(&job, "failure");
     }
+}
+
+/// There `MPI_Unpack` drops the error of its copy (5.0.10 `unpack.c`).
+#[test]
+fn on_5_0_a_failed_unpack_stops_the_job_instead() {
+    let Some(job) = job(CONDA_5, "--ranks=1") else {
+        return;
+    };
+    pass(&job, "failure ^failure/pack");
+    let output = attempt(&job, "", "failure/pack");
+    let stopped = output.status != 0 && output.stderr.contains("MPI_Unpack has failed");
+    assert!(stopped && !output.stderr.contains("wrong data"), "{output}");
 }
 
 #[test]
