@@ -6,9 +6,10 @@ use std::os::unix::ffi::OsStringExt;
 
 use anyhow::{Result, bail};
 use facts::parse_flag;
-use verdict::{Code, Verdict};
+use verdict::{Answer, Code, MemoryKind};
 
 use crate::present::terminal;
+use crate::survey::Survey;
 
 /// Lists what we have exported as `NAME=VALUE` words, so that a later run can tell it from the
 /// user's own settings. For PETSc the value is that of our one option.
@@ -21,6 +22,9 @@ const FLAGS: [(&str, [&str; 2]); 3] = [
     ("TPETRA_ASSUME_GPU_AWARE_MPI", ["0", "1"]),
 ];
 
+/// With this value CUDA.jl allocates with `cudaMalloc`.
+const JULIA_POOL: (&str, &str) = ("JULIA_CUDA_MEMORY_POOL", "none");
+
 const PETSC: &str = "PETSC_OPTIONS";
 const PETSC_OPTION: &str = "-use_gpu_aware_mpi";
 
@@ -32,14 +36,18 @@ const GROMACS_NO: [&str; 1] = ["GMX_DISABLE_DIRECT_GPU_COMM"];
 /// Values are bytes, since the user's need not be UTF-8.
 type Environment = BTreeMap<&'static str, Vec<u8>>;
 
-pub fn print(verdict: &Verdict) -> Result<u8> {
+pub fn print(survey: &Survey) -> Result<u8> {
+    let verdict = &survey.verdict;
     let other_vendor = verdict
         .findings
         .iter()
         .any(|found| found.code == Code::OtherVendorGpu);
     let supported = verdict.support().known().filter(|_| !other_vendor);
     let current = names().filter_map(|name| Some((name, env::var_os(name)?.into_vec())));
-    let exports = Exports::new(supported, current.collect());
+    let mut exports = Exports::new(supported, current.collect());
+    if supported == Some(true) && verdict.on_memory(MemoryKind::Pool) != Answer::Yes {
+        exports.avoid_pools();
+    }
     terminal::print_raw(&exports.script()?)?;
     if other_vendor {
         bail!(
@@ -50,8 +58,20 @@ pub fn print(verdict: &Verdict) -> Result<u8> {
             "cannot tell whether device buffers work, so nothing is exported. Run ompi-cuda-info to see why"
         );
     }
+    if !survey.measurements.is_empty() {
+        let classes: Vec<&str> = survey.measurements.keys().map(Into::into).collect();
+        terminal::print_raw(
+            format!("# Measured with real transfers: {}\n", classes.join(", ")).as_bytes(),
+        )?;
+    }
     for setting in &exports.kept {
-        let support = verdict.support();
+        let support = match setting.starts_with(JULIA_POOL.0) {
+            true => format!(
+                "{} for memory from a pool",
+                verdict.on_memory(MemoryKind::Pool)
+            ),
+            false => verdict.support().to_string(),
+        };
         terminal::warn(&format!(
             "keeping your {setting}, although the answer here is {support}"
         ));
@@ -62,7 +82,7 @@ pub fn print(verdict: &Verdict) -> Result<u8> {
 fn names() -> impl Iterator<Item = &'static str> {
     let flags = FLAGS.into_iter().map(|(name, _)| name);
     flags
-        .chain([PETSC])
+        .chain([JULIA_POOL.0, PETSC])
         .chain(GROMACS_YES)
         .chain(GROMACS_NO)
         .chain([RECORD])
@@ -100,6 +120,15 @@ impl Exports {
                 }
                 _ => {}
             }
+        }
+    }
+
+    fn avoid_pools(&mut self) {
+        let (name, value) = JULIA_POOL;
+        match self.text(name) {
+            users if users.is_empty() => self.set(name, value),
+            users if users != value => self.kept.push(format!("{name}={users}")),
+            _ => {}
         }
     }
 

@@ -36,7 +36,6 @@ use anyhow::Result;
 use cli::{Cli, Command};
 use present::failure::{self, ExtraKeys};
 use present::{report, terminal};
-use survey::Survey;
 
 fn main() -> ExitCode {
     let cli = &*Box::leak(Box::new(cli::read()));
@@ -55,11 +54,11 @@ fn run(cli: &'static Cli) -> Result<u8> {
     cli.application.check()?;
     match &cli.command {
         None => {
-            return with_survey(cli, |survey| {
+            return verify::with_settled_survey(cli, |survey| {
                 report::print(survey, cli.format, cli.required())
             });
         }
-        Some(Command::Env(_)) => return with_survey(cli, |survey| env::print(&survey.verdict)),
+        Some(Command::Env(_)) => return verify::with_settled_survey(cli, env::print),
         Some(Command::Run(options)) => return run::run(options, cli.format.verbose),
         Some(Command::Verify(options)) => return verify::run(cli, options),
         Some(Command::Explain { words }) => {
@@ -71,13 +70,6 @@ fn run(cli: &'static Cli) -> Result<u8> {
         Some(Command::Rank { socket }) => rank::serve(socket)?,
     }
     Ok(0)
-}
-
-fn with_survey(cli: &'static Cli, present: impl FnOnce(&Survey) -> Result<u8>) -> Result<u8> {
-    match process::place() {
-        Some(place) => joined::survey(cli, place, present),
-        None => present(&launcher::survey(cli)?),
-    }
 }
 
 fn print_failure(cli: &Cli, error: &anyhow::Error) {

@@ -36,6 +36,7 @@ pub struct Facts {
     /// Whether exclusive-process mode has kept the command's ranks from all making a context before
     /// `MPI_Init`, so that none has. No device data then moves between ranks that share a GPU.
     pub gpus_too_few: bool,
+    pub cuda_ipc: CudaIpc,
     /// Present when pml/cm won.
     pub mtl: Option<Mtl>,
     /// Present when mtl/ofi or btl/ofi hands device pointers to libfabric.
@@ -118,8 +119,32 @@ pub struct CudaSupport {
     pub started: Option<bool>,
     /// Driver functions that this build calls and that the driver lacks.
     pub missing_functions: Vec<String>,
+    /// Whether it asks the driver about memory from pools and from `cuMemMap`, which belongs to no
+    /// context. That takes 4.1.7 or 5.0.6, built against CUDA 12.2 or later.
+    pub knows_pools: bool,
     /// What is wrong with the rcache components of btl/smcuda, if that has started.
     pub ipc_faults: Vec<IpcFault>,
+}
+
+/// What came of opening another rank's CUDA IPC handle on this host. Only the command tries.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum CudaIpc {
+    #[default]
+    NotTried,
+    Works,
+    /// A rank could not get a handle for its own buffer. This is the driver's error.
+    ExportFails(String),
+    /// A rank could not open another's handle.
+    OpenFails(String),
+}
+
+impl CudaIpc {
+    pub fn error(&self) -> Option<&str> {
+        match self {
+            Self::NotTried | Self::Works => None,
+            Self::ExportFails(error) | Self::OpenFails(error) => Some(error),
+        }
+    }
 }
 
 /// The rcache component that exports CUDA IPC handles.

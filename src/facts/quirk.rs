@@ -9,6 +9,10 @@ pub enum Quirk {
     /// CUDA support goes through the accelerator framework, and each BTL, MTL and osc component
     /// must look out for device memory itself (`opal/mca/accelerator/accelerator.h`, 5.0.10).
     AcceleratorFramework,
+    /// accelerator/cuda finds a buffer's device by pushing and popping its context. If it was built
+    /// without support for pools, it does so for memory that has none, and so pops the program's
+    /// (`accelerator_cuda.c`, 5.0.6).
+    AcceleratorPushesContextOfBuffer,
     /// accelerator/cuda returns an error for a copy of zero bytes (`accelerator_cuda.c`, 5.0.1).
     AcceleratorRefusesEmptyCopy,
     /// coll/cuda is named coll/accelerator, and also stages `MPI_Reduce_scatter` and the whole
@@ -16,6 +20,9 @@ pub enum Quirk {
     CollAccelerator,
     /// coll/cuda also stages `MPI_Reduce_local` (`coll_cuda_module.c`, 4.1.7 and 5.0.6).
     CollCudaStagesReduceLocal,
+    /// btl/smcuda prints an error for each buffer that CUDA IPC refuses, before the data goes through
+    /// the host (`common_cuda.c`, 4.1.6).
+    ComplainsOfRefusedIpc,
     /// `MPI_Init` hangs after the modex if btl/smcuda starts on only some ranks of a host
     /// (`btl_smcuda.c`, 5.0.10).
     HangsWhenOnlySomeRanksHaveGpu,
@@ -53,6 +60,8 @@ impl Quirk {
             Self::AcceleratorFramework
             | Self::HangsWhenOnlySomeRanksHaveGpu
             | Self::MpirunExportsUserFile => within(V5..LATEST),
+            Self::AcceleratorPushesContextOfBuffer => within(Version(5, 0, 6)..LATEST),
+            Self::ComplainsOfRefusedIpc => within(V4..V5),
             Self::AcceleratorRefusesEmptyCopy => within(V5..Version(5, 0, 2)),
             Self::CollAccelerator | Self::MemoryAllocKinds => within(V6..LATEST),
             Self::CollCudaStagesReduceLocal => {

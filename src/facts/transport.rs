@@ -63,6 +63,9 @@ pub struct UcxContext {
     pub transports: Vec<String>,
     pub matched: UcxMatch,
     pub cuda_module_loaded: bool,
+    /// Whether cuda_ipc would ask for a legacy handle for memory from `cuMemMap`, as it does from 1.18
+    /// on when built against CUDA before 12.3.
+    pub offers_vmm_to_legacy_ipc: bool,
     /// libuct_cuda, where it is installed but not loaded.
     pub cuda_module_file: Option<String>,
     /// Whether EasyBuild installed this UCX. Looked up only when the CUDA module is not loaded.

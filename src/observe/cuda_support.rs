@@ -1,6 +1,6 @@
 //! Open MPI's own CUDA support, and the driver and devices under it.
 
-use crate::{driver, kernel_module, nodes};
+use crate::{driver, image, kernel_module, nodes};
 use facts::{Driver, DriverState, Facts, IPC_EXPORTER, IPC_IMPORTER, IpcCause, IpcFault, Quirk};
 use ompi::abi::oca_component;
 use ompi::host::{self, Host, component_name};
@@ -30,6 +30,7 @@ pub fn complete(host: &Host, vars: &vars::Reader, facts: &mut Facts) -> Option<(
         let name = if is_ours { "null".into() } else { name };
         if name == "cuda" {
             support.missing_functions = missing_for(open? as *const c_void);
+            support.knows_pools = image::mentions(open? as *const c_void, image::RECOGNISES_VMM);
         } else if support.built {
             let built_in = || {
                 host::symbol::<oca_component>(c"mca_accelerator_cuda_component")
@@ -47,6 +48,7 @@ pub fn complete(host: &Host, vars: &vars::Reader, facts: &mut Facts) -> Option<(
         // SAFETY: the symbol is a pointer.
         support.started = Some(!unsafe { handle.read() }.is_null());
         support.missing_functions = missing_for(handle.as_ptr().cast());
+        support.knows_pools = image::mentions(handle.as_ptr().cast(), image::RECOGNISES_VMM);
     }
     if facts.cuda_support.built && facts.job.shares_host() {
         if let Some(list) = vars.get_if_set("rcache") {

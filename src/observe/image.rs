@@ -68,6 +68,19 @@ pub fn driver_functions(address: *const c_void) -> Vec<CString> {
     names
 }
 
+/// The start of the name of the function by which memory from `cuMemMap` is recognised.
+pub const RECOGNISES_VMM: &[u8] = b"cuMemRetainAllocationH";
+
+/// Whether the library at `address` has `text` among its constants. The rarer the last byte of
+/// `text`, the less this costs.
+pub fn mentions(address: *const c_void, text: &[u8]) -> bool {
+    let mut is_found = false;
+    each_segment(address, holds_constants, &mut |bytes| {
+        is_found = is_found || after(bytes, text).is_some()
+    });
+    is_found
+}
+
 /// Takes each whole string that is spelt like `cuMemAlloc_v2`.
 fn collect_driver_functions(bytes: &[u8], names: &mut Vec<CString>) {
     const SHORTEST: usize = "cuInit".len();

@@ -1,5 +1,6 @@
 //! The UCX that pml/ucx has loaded, and its context.
 
+use crate::image;
 use crate::{ucx_config, ucx_settings};
 use facts::{Setting, Ucx, UcxContext, UcxMatch, Version, parse_flag};
 use loader::Library;
@@ -101,11 +102,23 @@ pub unsafe fn context(
         matched,
         from_easybuild: !cuda_module_loaded && is_from_easybuild().is_some(),
         cuda_module_loaded,
+        offers_vmm_to_legacy_ipc: offers_vmm_to_legacy_ipc() == Some(true),
         cuda_module_file,
         uses_cache: uses_cache(&ucp, settings),
         cache_hooks_loaded: cache_hooks_loaded(&ucp, version, settings),
         cache_hooks_file: file("libucm_cuda.so"),
     })
+}
+
+/// cuda_copy takes such memory for ordinary device memory once it can recognise it, and cuda_ipc has
+/// another kind of handle only where CUDA's headers had (`cuda_copy_md.c`, `cuda_ipc_md.c`, UCX 1.18).
+fn offers_vmm_to_legacy_ipc() -> Option<bool> {
+    let module = Library::loaded("libuct_cuda.so")?;
+    let inside = module.symbol(c"uct_cuda_ipc_component")?.as_ptr();
+    Some(
+        !image::mentions(inside, b"cuMemExportToShareableH")
+            && image::mentions(inside, image::RECOGNISES_VMM),
+    )
 }
 
 /// EasyBuild leaves its logs in a folder of that name in each installation, and a site that moves

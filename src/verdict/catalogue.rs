@@ -196,9 +196,9 @@ catalogue! {
     "btl/smcuda moves device buffers by CUDA IPC, through the rcache components gpusm and rgpusm. It starts even when one of them is excluded or does not load. Without rgpusm it crashes on device buffers; without gpusm it reaches no other rank.",
     "Let rcache/gpusm and rcache/rgpusm run, or switch CUDA IPC off.";
 
-    CudaIpcUnavailable, Error, Configuration, SENDS, "CUDA IPC does not work between the ranks of a host",
-    "One rank could not open the CUDA IPC handle of another's buffer. This happens when a rank cannot see its neighbour's GPU, as under Slurm's --gpus-per-task and --gpu-bind, and between containers. btl/smcuda and UCX's cuda_ipc try all the same, and large messages fail. Only ompi-cuda-info tests this.",
-    "Let every rank see all of the job's GPUs on its host, or switch CUDA IPC off.";
+    CudaIpcUnavailable, Warning, Configuration, SENDS, "CUDA IPC does not work between the ranks of a host",
+    "One rank could not open the CUDA IPC handle of another's buffer. This happens when a rank cannot see its neighbour's GPU, as under Slurm's --gpus-per-task and --gpu-bind, and between containers. btl/smcuda tries all the same, prints an error that Open MPI calls unrecoverable, and then attempts a copy through the host. UCX notices, and goes through the host. Only ompi-cuda-info tests this, and it sees the job's binding only when the job's own launcher starts it.",
+    "Let every rank see all of the job's GPUs on its host (in Slurm, --gpu-bind=none), or switch CUDA IPC off.";
 
     UcxBuiltWithoutCuda, Error, Build, SENDS, "UCX has no CUDA module",
     "pml/ucx won, and the UCX that was loaded has no libuct_cuda, so it takes every pointer for host memory. This is often the system's UCX, found ahead of the intended one.",
@@ -316,9 +316,9 @@ catalogue! {
     "Transfers are correct, but take a detour through host memory in place of CUDA IPC or GPUDirect RDMA.",
     "For a direct path between hosts, use pml/ucx on a network with GPUDirect RDMA.";
 
-    MemoryKindUnsupported, Note, Program, NONE, "memory from a pool or from cuMemMap may not work",
-    "CUDA.jl and Kokkos allocate from memory pools, and PyTorch's expandable segments use cuMemMap. Legacy CUDA IPC refuses both kinds. Open MPI looks out for them from 4.1.7 and 5.0.6 on. UCX's memory-type cache misses pool memory before 1.14, and cuMemMap before 1.18.",
-    "Make the framework use cudaMalloc: JULIA_CUDA_MEMORY_POOL=none, PYTORCH_CUDA_ALLOC_CONF=expandable_segments:False, or Kokkos built with -DKokkos_ENABLE_IMPL_CUDA_MALLOC_ASYNC=OFF.";
+    MemoryKindUnsupported, Note, Program, NONE, "memory from a pool or from cuMemMap has a problem",
+    "CUDA.jl and Kokkos allocate from memory pools, and PyTorch's expandable segments use cuMemMap (VMM). Such memory belongs to no context, and legacy CUDA IPC refuses it, so btl/smcuda copies it through the host. Open MPI looks out for it from 4.1.7 and 5.0.6 on, if it was built against CUDA 12.2 or later; 5.0.6 and later crash on it otherwise. UCX's memory-type cache can miss pool memory before 1.14, and VMM before 1.18.",
+    "The framework can also be made to use cudaMalloc: JULIA_CUDA_MEMORY_POOL=none, PYTORCH_CUDA_ALLOC_CONF=expandable_segments:False, or Kokkos built with -DKokkos_ENABLE_IMPL_CUDA_MALLOC_ASYNC=OFF.";
 
     IreduceUnsupported, Note, Program, &[Ireduce], "non-blocking reductions crash",
     "coll/libnbc does its arithmetic on the CPU, and nothing copies the buffers to the host for it.",

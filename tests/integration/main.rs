@@ -9,6 +9,7 @@ mod gpu;
 mod hosts;
 mod layouts;
 mod matrix;
+mod memory;
 mod parameters;
 mod programs;
 mod test_bed;

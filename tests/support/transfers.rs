@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Deserialize;
 use verdict::calls::Call;
-use verdict::{Answer, Class, Finding};
+use verdict::{Answer, Class, Finding, MemoryKind};
 
 use crate::{Job, Output};
 
@@ -20,9 +20,11 @@ pub enum Measured {
 #[derive(Deserialize)]
 pub struct Transfers {
     measured: BTreeMap<Class, Measured>,
+    pub measured_memory: BTreeMap<MemoryKind, Measured>,
     pub checks: Vec<Check>,
     /// The command's prediction, which has no part in the measurement.
     pub operations: BTreeMap<Class, Answer>,
+    pub memory: BTreeMap<MemoryKind, Answer>,
     pub findings: Vec<Finding>,
 }
 
@@ -31,6 +33,7 @@ pub struct Check {
     pub name: String,
     pub call: Call,
     pub class: Option<Class>,
+    pub memory: MemoryKind,
     pub predicted: Answer,
     pub control: Measured,
     pub result: Measured,
@@ -97,7 +100,7 @@ impl Transfers {
             let class = check.class.unwrap_or(check.call.class());
             match (check.predicted, self.operations[&class]) {
                 (Answer::Yes, _) => Some(format!("{}: a wrong yes", check.name)),
-                (_, Answer::Yes) if !is_listed(check.call) => {
+                (_, Answer::Yes) if check.memory == MemoryKind::Plain && !is_listed(check.call) => {
                     Some(format!("{}: no finding lists {}", check.name, check.call))
                 }
                 _ => None,

@@ -27,19 +27,6 @@ pub struct Joined {
     pub library: PathBuf,
 }
 
-/// Passes the survey to `present` on rank 0. The others exit with 0, or the launcher would cut it short.
-pub fn survey(
-    cli: &'static Cli,
-    place: Place,
-    present: impl FnOnce(&Survey) -> Result<u8>,
-) -> Result<u8> {
-    let mut joined = Joined::start(cli, place, std::convert::identity)?;
-    observe::investigate(&mut joined.rank.observation.facts);
-    let status = joined.gather()?.map_or(Ok(0), |survey| present(&survey));
-    joined.rank.mpi.finalize()?;
-    status
-}
-
 impl Joined {
     /// Starts MPI under a hang timer. The main thread calls this before it starts any other.
     pub fn start(cli: &'static Cli, place: Place, extra_keys: ExtraKeys) -> Result<Self> {

@@ -21,6 +21,10 @@ pub fn report(survey: &Survey, required: &[Class]) -> String {
     for (class, answer) in &verdict.operations {
         line += &format!(" {class}={answer}");
     }
+    if !survey.measurements.is_empty() {
+        let classes: Vec<&str> = survey.measurements.keys().map(Into::into).collect();
+        line += &format!(" measured={}", classes.join(","));
+    }
     let plugin = match &survey.plugin {
         None => "absent",
         Some(plugin) if plugin.loads() => "loaded",

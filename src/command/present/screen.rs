@@ -78,7 +78,7 @@ impl Report<'_> {
     fn text(&self) -> String {
         let (survey, width) = (self.survey, self.width);
         let headline = verdict_line_in(width, survey.verdict.support(), &headline(survey));
-        let mut sections = vec![headline + &self.requirement()];
+        let mut sections = vec![headline + &self.requirement() + &self.measured()];
         match self.length {
             Length::Verbose => sections.extend([
                 calls::table(&survey.verdict),
@@ -129,6 +129,19 @@ impl Report<'_> {
             answer,
             &format!("For --require {}", names.join(",")),
         )
+    }
+
+    fn measured(&self) -> String {
+        let classes: Vec<&str> = self.survey.measurements.keys().map(Into::into).collect();
+        if classes.is_empty() {
+            return String::new();
+        }
+        let text = format!(
+            "Measured with real transfers on {} ranks: {}. The plugin makes none, and says unknown.",
+            self.survey.members.len(),
+            classes.join(", ")
+        );
+        wrap_to(self.width, &text, 0)
     }
 
     fn overview(&self) -> String {

@@ -36,7 +36,7 @@ pub struct Application {
 }
 
 // Not a global option, of which clap would keep only those after the subcommand.
-#[derive(Args, Clone, Serialize, Deserialize)]
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
 pub struct Mca {
     /// Set an MCA parameter, as mpirun does; may be repeated
     #[arg(long = "mca", num_args = 2, value_names = ["NAME", "VALUE"], allow_negative_numbers = true)]

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
-use verdict::Finding;
+use verdict::{Finding, MemoryKind};
 
 use crate::protocol::Application;
 use crate::protocol::Bandwidth;
@@ -63,6 +63,8 @@ pub enum Event {
     NoDevice(String),
     /// Only this many ranks have a GPU, which is in exclusive-process mode. The others use host memory.
     FewGpus(usize),
+    /// The driver gives no memory of this kind, for this reason.
+    NoMemory(MemoryKind, String),
     Trying(Step),
     /// The rank's current check has failed, in a way that lets the job go on.
     Failed(String),

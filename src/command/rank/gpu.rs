@@ -4,7 +4,12 @@ use std::ptr;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cuda::Driver;
-use cuda::sys::{CUcomputemode, CUdevice, CUdevice_attribute, CUdeviceptr, CUresult};
+use cuda::sys::{
+    CUcomputemode, CUdevice, CUdevice_attribute, CUdeviceptr, CUmemAccess_flags, CUmemAccessDesc,
+    CUmemAllocationGranularity_flags, CUmemAllocationProp, CUmemAllocationType, CUmemAttach_flags,
+    CUmemLocation, CUmemLocationType, CUresult,
+};
+use verdict::MemoryKind;
 
 use crate::process;
 
@@ -17,7 +22,10 @@ pub struct Device {
 }
 
 /// A GPU whose primary context is current on this thread.
-pub struct Gpu(&'static Driver);
+pub struct Gpu {
+    pub(super) driver: &'static Driver,
+    pub(super) device: CUdevice,
+}
 
 impl Device {
     /// Spreads the ranks of a host over its GPUs, as applications do.
@@ -64,7 +72,10 @@ impl Device {
             Err(error) if self.is_exclusive() && !error.is(CUresult::CUDA_ERROR_OUT_OF_MEMORY) => {
                 Err(Taken.into())
             }
-            opened => Ok(opened.map(|()| Gpu(self.driver))?),
+            opened => Ok(opened.map(|()| Gpu {
+                driver: self.driver,
+                device: self.handle,
+            })?),
         }
     }
 }
@@ -83,20 +94,60 @@ impl std::error::Error for Taken {}
 
 impl Gpu {
     /// All device memory that the checks use comes from here.
-    pub fn allocate(&self, bytes: usize) -> Result<CUdeviceptr> {
-        let mut start = 0;
-        // SAFETY: the call stores one device pointer.
-        unsafe { self.0.cuMemAlloc_v2(&mut start, bytes) }?;
+    pub fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<CUdeviceptr, cuda::Error> {
+        let (driver, mut start) = (self.driver, 0);
+        let everywhere = CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
+        // SAFETY: each call stores one device pointer. A null stream is the default one.
+        unsafe {
+            match kind {
+                MemoryKind::Plain => driver.cuMemAlloc_v2(&mut start, bytes)?,
+                MemoryKind::Pool => {
+                    driver.cuMemAllocAsync(&mut start, bytes, ptr::null_mut())?;
+                    driver.cuCtxSynchronize()?;
+                }
+                MemoryKind::Vmm => start = self.map(bytes)?,
+                MemoryKind::Managed => driver.cuMemAllocManaged(&mut start, bytes, everywhere)?,
+            }
+        }
+        Ok(start)
+    }
+
+    fn map(&self, bytes: usize) -> Result<CUdeviceptr, cuda::Error> {
+        let location = CUmemLocation {
+            type_: CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
+            id: self.device,
+        };
+        let properties = CUmemAllocationProp {
+            type_: CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
+            location,
+            // SAFETY: zero is a valid value of each field, and asks for nothing.
+            ..unsafe { std::mem::zeroed() }
+        };
+        let access = CUmemAccessDesc {
+            location,
+            flags: CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
+        };
+        let least = CUmemAllocationGranularity_flags::CU_MEM_ALLOC_GRANULARITY_MINIMUM;
+        let (driver, mut step, mut start, mut handle) = (self.driver, 1, 0, 0);
+        // SAFETY: each pointer is to a local of the type that the call reads or stores.
+        unsafe {
+            driver.cuMemGetAllocationGranularity(&mut step, &properties, least)?;
+            let bytes = bytes.next_multiple_of(step);
+            driver.cuMemAddressReserve(&mut start, bytes, 0, 0, 0)?;
+            driver.cuMemCreate(&mut handle, bytes, &properties, 0)?;
+            driver.cuMemMap(start, bytes, 0, handle, 0)?;
+            driver.cuMemSetAccess(start, bytes, &access, 1)?;
+        }
         Ok(start)
     }
 
     pub fn write(&self, to: CUdeviceptr, values: &[i32]) -> Result<()> {
         // SAFETY: the slice has that many bytes, and the driver checks the device's side.
         unsafe {
-            self.0
+            self.driver
                 .cuMemcpyHtoD_v2(to, values.as_ptr().cast(), size_of_val(values))?;
             // A copy from pageable memory may return before the data has reached the device.
-            Ok(self.0.cuCtxSynchronize()?)
+            Ok(self.driver.cuCtxSynchronize()?)
         }
     }
 
@@ -104,7 +155,7 @@ impl Gpu {
         let bytes = size_of_val(values);
         // SAFETY: the slice has that many bytes, and the driver checks the device's side.
         Ok(unsafe {
-            self.0
+            self.driver
                 .cuMemcpyDtoH_v2(values.as_mut_ptr().cast(), from, bytes)
         }?)
     }

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use anyhow::Result;
+use verdict::MemoryKind;
 
 use super::gpu::Gpu;
 
@@ -19,8 +20,12 @@ pub struct Region<'a> {
 impl<'a> Region<'a> {
     /// On `gpu`, or else on the host.
     pub fn allocate(gpu: Option<&'a Gpu>, length: usize) -> Result<Self> {
+        Self::allocate_as(MemoryKind::Plain, gpu, length)
+    }
+
+    pub fn allocate_as(kind: MemoryKind, gpu: Option<&'a Gpu>, length: usize) -> Result<Self> {
         let start = match gpu {
-            Some(gpu) => gpu.allocate(length * size_of::<i32>())? as *mut i32,
+            Some(gpu) => gpu.allocate(kind, length * size_of::<i32>())? as *mut i32,
             None => vec![0; length].leak().as_mut_ptr(),
         };
         Ok(Self { gpu, start, length })
@@ -37,6 +42,10 @@ impl<'a> Region<'a> {
 
     pub fn start(self) -> *mut i32 {
         self.start
+    }
+
+    pub fn length(self) -> usize {
+        self.length
     }
 
     pub fn bytes(self) -> usize {

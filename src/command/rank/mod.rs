@@ -2,6 +2,7 @@
 
 mod faults;
 mod gpu;
+mod ipc;
 pub mod link;
 mod memory;
 pub mod mpi;

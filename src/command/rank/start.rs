@@ -10,8 +10,8 @@ use rustix::process::{Resource, Rlimit, setrlimit};
 use verdict::{Finding, decide};
 
 use super::gpu::{Device, Gpu, Taken};
-use super::link;
 use super::mpi::Mpi;
+use super::{ipc, link};
 use crate::open_mpi::plugin_state;
 use crate::process;
 use crate::protocol::{Application, ContextTime, Event, Observation};
@@ -103,6 +103,17 @@ impl Rank {
             observation,
             gpu,
         })
+    }
+
+    /// Adds to the observation whether CUDA IPC works on this host. Every rank must call this.
+    /// A rank that has no context yet makes one.
+    pub fn try_cuda_ipc(&mut self) -> Result<()> {
+        let facts = &mut self.observation.facts;
+        let is_wanted = ipc::is_relevant(facts) && !facts.gpus_too_few;
+        let gpu = is_wanted.then(|| self.gpu.get_or_init(|| Device::choose()?.open()));
+        let gpu = gpu.and_then(|gpu| gpu.as_ref().ok());
+        facts.cuda_ipc = ipc::try_on_host(&self.mpi, gpu)?;
+        Ok(())
     }
 
     /// Gives every rank its context. If there is nothing to try device memory on, it reports why.

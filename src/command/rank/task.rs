@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::link;
 use super::start::{Gpus, Launcher, Rank};
 use super::transfer::{Runner, bandwidth};
+use super::{ipc, link};
 use crate::protocol::{COMPONENT_PATH, Event, Order, Task};
 
 /// Runs as a rank of the job that the command listening on `socket` has started.
@@ -38,7 +38,8 @@ fn run_task(order: &Order) -> Result<()> {
         aborting,
     )?;
     match &order.task {
-        Task::ComponentPath | Task::Observe => {}
+        Task::ComponentPath => {}
+        Task::Observe => try_cuda_ipc(&mut rank)?,
         Task::Verify {
             checks,
             failing_on_host,
@@ -46,6 +47,10 @@ fn run_task(order: &Order) -> Result<()> {
         } => {
             // The checks may end the job. Investigating first could load libraries that change their results.
             link::send(&Event::Observed(Box::new(rank.observation.clone())));
+            if rank.gpus()?.is_some() {
+                try_cuda_ipc(&mut rank)?;
+                link::send(&Event::Observed(Box::new(rank.observation.clone())));
+            }
             if let Some(gpus) = rank.gpus()? {
                 Runner::new(&rank.mpi, gpus, Path::new(scratch))?.run(checks, failing_on_host)?;
             }
@@ -60,4 +65,13 @@ fn run_task(order: &Order) -> Result<()> {
     link::send(&Event::Observed(Box::new(rank.observation)));
     link::send(&Event::Done);
     rank.mpi.finalize()
+}
+
+/// Our ranks are alike, so they agree on whether to try. Where they do not try, they need not be
+/// able to reach each other.
+fn try_cuda_ipc(rank: &mut Rank) -> Result<()> {
+    match ipc::is_relevant(&rank.observation.facts) {
+        true => rank.try_cuda_ipc(),
+        false => Ok(()),
+    }
 }

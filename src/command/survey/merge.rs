@@ -10,6 +10,7 @@ use verdict::calls::{Coverage, Exception};
 use verdict::render::RankVerdict;
 use verdict::{Answer, Class, Verdict, decide, ranks_disagree};
 
+use super::measured::{self, Measurements};
 use super::plugin;
 use crate::protocol::{Observation, Plugin};
 
@@ -27,7 +28,7 @@ pub struct Member {
 impl Member {
     /// For a rank on this host.
     pub fn of(observation: &Observation) -> Self {
-        let verdict = judge(observation);
+        let verdict = judge(observation, &Measurements::new());
         let host = rustix::system::uname()
             .nodename()
             .to_string_lossy()
@@ -74,8 +75,10 @@ impl Member {
     }
 }
 
-fn judge(observation: &Observation) -> Verdict {
+fn judge(observation: &Observation, measurements: &Measurements) -> Verdict {
     let mut verdict = decide(&observation.facts);
+    verdict::add_cuda_ipc_trial(&observation.facts, &mut verdict);
+    measured::apply(measurements, &mut verdict);
     plugin::add_install_step(&observation.plugin, &mut verdict.findings);
     verdict
         .findings
@@ -95,6 +98,9 @@ pub struct Survey {
     pub verdict: Verdict,
     /// As seen by a rank whose jobs would not load it, if there is one.
     pub plugin: Option<Plugin>,
+    /// The classes whose answer comes from real transfers.
+    pub measurements: Measurements,
+    samples: Vec<Observation>,
 }
 
 impl Survey {
@@ -105,13 +111,49 @@ impl Survey {
         members: Vec<Member>,
         samples: Vec<Observation>,
     ) -> Result<Self> {
+        Self::judged(library, mpirun, members, samples, Measurements::new())
+    }
+
+    /// The unknown classes that [`Self::with_measurements`] could settle.
+    pub fn open_classes(&self) -> Vec<Class> {
+        measured::open_classes(&self.observation.facts, &self.verdict)
+    }
+
+    pub fn with_measurements(mut self, measurements: Measurements) -> Result<Self> {
+        for sample in &self.samples {
+            let (before, after) = (
+                Member::of(sample),
+                RankVerdict::of(&judge(sample, &measurements)),
+            );
+            for member in &mut self.members {
+                if member.likeness() == before.likeness() {
+                    member.verdict = after.clone();
+                }
+            }
+        }
+        Self::judged(
+            &self.library,
+            self.mpirun.as_deref(),
+            self.members,
+            self.samples,
+            measurements,
+        )
+    }
+
+    fn judged(
+        library: &Path,
+        mpirun: Option<&Path>,
+        members: Vec<Member>,
+        samples: Vec<Observation>,
+        measurements: Measurements,
+    ) -> Result<Self> {
         let states = samples.iter().map(|sample| &sample.plugin);
         let plugin = states
             .min_by_key(|state| state.loads())
             .and_then(|state| state.installed.clone());
         let mut judged: Vec<_> = samples
-            .into_iter()
-            .map(|sample| (judge(&sample), sample))
+            .iter()
+            .map(|sample| (judge(sample, &measurements), sample))
             .collect();
         judged.sort_by_key(|(verdict, _)| (verdict.support(), verdict.problems().next().is_none()));
         let disagreement = ranks_disagree(
@@ -155,9 +197,11 @@ impl Survey {
             library: library.into(),
             mpirun: mpirun.map(Into::into),
             members,
-            observation,
+            observation: observation.clone(),
             verdict,
             plugin,
+            measurements,
+            samples,
         })
     }
 

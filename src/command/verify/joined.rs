@@ -28,6 +28,7 @@ use crate::protocol::checks::{CHECKS, Check, RANKS};
 use crate::rank::mpi::Mpi;
 use crate::rank::transfer::{Runner, bandwidth};
 use crate::rank::{Gpus, link};
+use crate::survey::Survey;
 use crate::verify::options::VerifyOptions;
 
 /// The first transfers between hosts set up connections, and only one hang can be waited for.
@@ -44,36 +45,56 @@ pub fn run(cli: &'static Cli, options: &VerifyOptions, place: Place) -> Result<u
         Ok(())
     };
     place.size.map(fits).transpose()?;
-    let mut joined = Joined::start(cli, place, output::nothing_measured)?;
+    let joined = Joined::start(cli, place, output::nothing_measured)?;
     fits(joined.rank.mpi.size)?;
+    let survey = |joined: &mut Joined, has_gpu: bool| {
+        joined.rank.try_cuda_ipc()?;
+        if !has_gpu {
+            observe::investigate(&mut joined.rank.observation.facts);
+        }
+        joined.gather()
+    };
+    let present = |survey, record| output::print(&survey, record, cli.format);
+    measure(
+        joined,
+        options,
+        Record::new(options.selection(), false),
+        survey,
+        present,
+    )
+}
 
-    let mut record = Record::new(options.selection(), false);
+/// Runs the checks of `record`, and ends MPI. Every rank first calls `survey`, which learns whether
+/// there is a GPU. Rank 0's result goes to `present`, which gives the exit status.
+pub fn measure(
+    mut joined: Joined,
+    options: &VerifyOptions,
+    mut record: Record,
+    survey: impl FnOnce(&mut Joined, bool) -> Result<Option<Survey>>,
+    present: impl FnOnce(Survey, Record) -> Result<u8> + Send + 'static,
+) -> Result<u8> {
+    let is_first = joined.rank.mpi.rank == 0;
     record.begin_job();
     let is_io = |check: &Check| check.call.class() == Class::Io;
     record.tally.skip(is_io, "the ranks may share no folder");
     let checks = Vec::from_iter(record.tally.pending().iter().copied());
     let limit = options.hang_after * HANG_TIMER_FACTOR;
     let (speaker, listener) = UnixStream::pair()?;
-    link::attach(
-        (place.rank == 0).then_some(speaker),
-        hang_timer::longest(limit) * 2,
-    );
+    link::attach(is_first.then_some(speaker), hang_timer::longest(limit) * 2);
     let has_gpu = joined.rank.gpus()?.is_some();
-    if !has_gpu {
-        observe::investigate(&mut joined.rank.observation.facts);
-    }
+    let survey = survey(&mut joined, has_gpu)?;
 
     let (stderr, printed) = UnixStream::pair()?;
-    let stderr: OwnedFd = if place.rank == 0 {
+    let stderr: OwnedFd = if is_first {
         stderr.into()
     } else {
         File::create("/dev/null")?.into()
     };
-    let (format, abort) = (cli.format, joined.rank.mpi.abort_switch());
-    let reporter = joined.gather()?.map(|survey| {
+    let abort = joined.rank.mpi.abort_switch();
+    let reporter = survey.map(|survey| {
         thread::spawn(move || {
             let finished = listen(listener, printed, limit, &mut record);
-            let status = output::print(&survey, record, format);
+            let status = present(survey, record);
             if !finished {
                 abort(*status.as_ref().unwrap_or(&2));
             }

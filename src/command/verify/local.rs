@@ -22,7 +22,7 @@ struct Limits {
     step: Duration,
 }
 
-pub fn measure(cli: &Cli, options: &VerifyOptions) -> Result<(Survey, Record)> {
+pub fn measure(cli: &Cli, options: &VerifyOptions, mut record: Record) -> Result<(Survey, Record)> {
     let open_mpi = OpenMpi::find_for_job(cli.prefix())?;
     let scratch = tempfile::tempdir().context("cannot make a temporary folder (see TMPDIR)")?;
     let launch = Launch {
@@ -31,7 +31,6 @@ pub fn measure(cli: &Cli, options: &VerifyOptions) -> Result<(Survey, Record)> {
         ranks: options.ranks,
         share_cores: true,
     };
-    let mut record = Record::new(options.selection(), true);
     let mut limits = Limits {
         start: cli.timeout,
         step: options.hang_after,

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use verdict::Class;
 use verdict::calls::Coverage;
+use verdict::{Class, MemoryKind};
 
 use super::record::Record;
 use super::selection::Selection;
-use super::tally::Outcome;
+use super::tally::{Measured, Outcome};
 use super::text;
 use crate::cli::Format;
 use crate::present::{json, report, terminal};
@@ -28,7 +28,7 @@ pub fn print(survey: &Survey, mut record: Record, format: Format) -> Result<u8> 
     } else {
         terminal::print(&text::report(survey, &record, format.verbose))?;
     }
-    Ok(report::status(record.answer()))
+    Ok(report::status(record.answer(&survey.verdict)))
 }
 
 pub fn nothing_measured(failure: Value) -> Value {
@@ -44,6 +44,7 @@ fn with_measurements(mut report: Value, record: &Record, coverage: &Coverage) ->
             "name": outcome.check.name,
             "call": outcome.check.call,
             "class": outcome.check.class,
+            "memory": outcome.check.memory,
             "predicted": outcome.predicted(coverage),
             "control": outcome.control(),
             "result": outcome.result(),
@@ -53,6 +54,14 @@ fn with_measurements(mut report: Value, record: &Record, coverage: &Coverage) ->
     let wrong = tally.outcomes().filter(|outcome| outcome.belies(coverage));
     report["measured"] = json!(BTreeMap::from(
         Class::ALL.map(|class| (class, tally.class(class)))
+    ));
+    let on_memory = |kind| {
+        tally
+            .on_memory(kind)
+            .map_or(Measured::Skipped, Outcome::result)
+    };
+    report["measured_memory"] = json!(BTreeMap::from(
+        MemoryKind::ALL.map(|kind| (kind, on_memory(kind)))
     ));
     report["checks"] = tally.outcomes().map(check).collect();
     report["wrong_predictions"] = wrong.map(|outcome| outcome.check.name.as_str()).collect();

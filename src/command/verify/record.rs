@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use verdict::Answer;
+use verdict::{Answer, Code, Verdict};
 
 use super::selection::Selection;
 use super::tally::{Ending, Tally};
@@ -57,10 +57,13 @@ impl Record {
         }
     }
 
-    pub fn answer(&self) -> Answer {
-        self.obstacle
-            .as_ref()
-            .map_or_else(|| self.tally.answer(), |(_, answer)| *answer)
+    /// Data that arrives amid errors of CUDA IPC is no yes.
+    pub fn answer(&self, verdict: &Verdict) -> Answer {
+        match &self.obstacle {
+            Some((_, answer)) => *answer,
+            None if has_ipc_errors(verdict) => self.tally.answer().and(Answer::Unknown),
+            None => self.tally.answer(),
+        }
     }
 
     pub fn begin_job(&mut self) {
@@ -128,6 +131,7 @@ impl Record {
                     "a device window needs a GPU for each rank",
                 );
             }
+            (Event::NoMemory(kind, why), _) => self.tally.skip(|check| check.memory == kind, &why),
             (Event::Trying(step), last) => {
                 // The ranks may not all be heard. One that leaves a check unpassed has learnt of a failure.
                 if let Some(last) = last.filter(|last| !self.relaunches && last.check != step.check)
@@ -207,6 +211,11 @@ impl Record {
             .map_or("on another rank", String::as_str)
             .into()
     }
+}
+
+pub fn has_ipc_errors(verdict: &Verdict) -> bool {
+    let mut findings = verdict.findings.iter();
+    findings.any(|finding| finding.code == Code::CudaIpcUnavailable && !finding.affects.is_empty())
 }
 
 pub fn size(bytes: usize) -> String {

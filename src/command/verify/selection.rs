@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
-use verdict::Class;
 use verdict::calls::Call;
+use verdict::{Class, MemoryKind};
 
 use crate::protocol::checks::Check;
 
@@ -12,6 +12,7 @@ use crate::protocol::checks::Check;
 pub enum Subject {
     Class(Class),
     Function(Call),
+    Memory(MemoryKind),
 }
 
 impl FromStr for Subject {
@@ -20,10 +21,12 @@ impl FromStr for Subject {
     fn from_str(typed: &str) -> Result<Self, String> {
         let class = typed.trim().parse().map(Self::Class);
         class
+            .or_else(|_| typed.trim().parse().map(Self::Memory))
             .or_else(|_| typed.parse().map(Self::Function))
             .map_err(|_| {
                 let classes = Class::ALL.map(<&str>::from).join(", ");
-                format!("it is neither a class ({classes}) nor an MPI function that takes a buffer")
+                let kinds = MemoryKind::ALL.map(<&str>::from).join(", ");
+                format!("it is neither a class ({classes}), nor a kind of memory ({kinds}), nor an MPI function that takes a buffer")
             })
     }
 }
@@ -37,6 +40,9 @@ pub struct Selection {
 
 impl Selection {
     pub fn includes(&self, check: &Check) -> bool {
+        if check.memory != MemoryKind::Plain {
+            return self.covers_memory(check.memory);
+        }
         let is_wanted = self.covers(check.nearest_class()) || self.names_function(check);
         is_wanted && (check.by_default || self.gaps)
             || self.names_function(check) && check.is_plainest()
@@ -47,13 +53,25 @@ impl Selection {
         match check.class {
             Some(class) if self.only.is_empty() => Class::CORE.contains(&class),
             Some(_) => true,
+            None if check.memory != MemoryKind::Plain => !self.only.is_empty(),
             None => self.names_function(check) && check.is_plainest(),
         }
     }
 
     /// Whether the whole of `class` is tried.
     pub fn covers(&self, class: Class) -> bool {
-        self.only.is_empty() || self.only.contains(&Subject::Class(class))
+        self.only.is_empty()
+            || self.only.contains(&Subject::Class(class))
+            || Class::CORE.contains(&class)
+                && self.only.contains(&Subject::Memory(MemoryKind::Plain))
+    }
+
+    /// Whether every check that stands for this kind of memory is tried.
+    pub fn covers_memory(&self, kind: MemoryKind) -> bool {
+        match kind {
+            MemoryKind::Plain => Class::CORE.into_iter().all(|class| self.covers(class)),
+            _ => self.only.is_empty() || self.only.contains(&Subject::Memory(kind)),
+        }
     }
 
     pub fn names_function(&self, check: &Check) -> bool {

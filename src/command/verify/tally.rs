@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use verdict::calls::Coverage;
-use verdict::{Answer, Class};
+use verdict::{Answer, Class, MemoryKind};
 
 use super::selection::Selection;
 use crate::protocol::checks::{CHECKS, Check};
@@ -86,7 +86,11 @@ impl Outcome<'_> {
         };
         let judge = |&bytes| {
             coverage
-                .judge(self.check.call, &self.check.arguments(bytes))
+                .judge_on(
+                    self.check.memory,
+                    self.check.call,
+                    &self.check.arguments(bytes),
+                )
                 .answer
         };
         sizes.iter().map(judge).fold(Answer::Yes, Answer::and)
@@ -175,6 +179,24 @@ impl Tally {
             Some(Measured::Works) if self.selection.covers(class) => Measured::Works,
             Some(Measured::Fails) => Measured::Fails,
             _ => Measured::Skipped,
+        }
+    }
+
+    /// The check that stands for a kind of memory, or `None` if that kind was not asked for.
+    pub fn on_memory(&self, kind: MemoryKind) -> Option<Outcome<'_>> {
+        if !self.selection.covers_memory(kind) {
+            return None;
+        }
+        match kind {
+            MemoryKind::Plain => worst(
+                Class::CORE
+                    .into_iter()
+                    .filter_map(|class| self.representative(class)),
+            ),
+            _ => worst(
+                self.outcomes()
+                    .filter(|outcome| outcome.check.memory == kind),
+            ),
         }
     }
 

@@ -1,9 +1,9 @@
 //! The results of `verify` for people.
 
 use verdict::render::printable;
-use verdict::{Answer, Class};
+use verdict::{Answer, Class, MemoryKind};
 
-use super::record::{Record, size};
+use super::record::{Record, has_ipc_errors, size};
 use super::tally::{Ending, Measured, Outcome};
 use crate::present::terminal::{BOLD, colour, wrap};
 use crate::present::text::{finding, groups, join, open_mpi_name, verdict_line};
@@ -18,18 +18,23 @@ pub fn report(survey: &Survey, record: &Record, verbose: bool) -> String {
         open_mpi_name(&survey.observation.facts),
         survey.members.len(),
     );
-    let sentence = match (&record.obstacle, record.answer()) {
+    let sentence = match (&record.obstacle, record.answer(&survey.verdict)) {
         (Some((why, _)), _) => format!("Nothing could be tried on {name}: {}", printable(why)),
         (None, Answer::Yes) => format!("Device buffers worked with {name} on {ranks} ranks"),
         (None, Answer::No) => format!("Device buffers failed with {name} on {ranks} ranks"),
+        (None, Answer::Unknown) if has_ipc_errors(&survey.verdict) => {
+            format!(
+                "Device buffers may fail with {name}: the data arrived, but CUDA IPC gives errors"
+            )
+        }
         (None, Answer::Unknown) => format!("Not every check could be tried on {name}"),
     };
     let mut sections = vec![
-        verdict_line(record.answer(), &sentence),
+        verdict_line(record.answer(&survey.verdict), &sentence),
         classes(survey, record),
     ];
     if record.obstacle.is_none() {
-        sections.push(checks(survey, record, verbose));
+        sections.extend([memory(survey, record), checks(survey, record, verbose)]);
     }
     sections.extend([
         record.few_gpus.map(few_gpus).unwrap_or_default(),
@@ -47,12 +52,9 @@ fn classes(survey: &Survey, record: &Record) -> String {
             .tally
             .representative(class)
             .filter(|_| record.tally.selection.covers(class))?;
-        let detail = match outcome.ending {
-            _ if record.obstacle.is_some() => String::new(),
-            Ending::Fails(..) | Ending::FailsOnHost(_) => {
-                format!("{}: {}", outcome.check.name, detail(outcome))
-            }
-            _ => detail(outcome),
+        let detail = match record.obstacle {
+            Some(_) => String::new(),
+            None => named_detail(outcome),
         };
         Some(row(
             class.into(),
@@ -69,6 +71,38 @@ fn classes(survey: &Survey, record: &Record) -> String {
     )
 }
 
+/// The classes have shown plain memory already.
+fn memory(survey: &Survey, record: &Record) -> String {
+    let line = |&kind: &MemoryKind| {
+        let (outcome, predicted) = (
+            record.tally.on_memory(kind)?,
+            survey.verdict.on_memory(kind),
+        );
+        Some(row(
+            kind.into(),
+            12,
+            predicted,
+            outcome.result(),
+            &named_detail(outcome),
+        ))
+    };
+    table(
+        "memory",
+        12,
+        MemoryKind::ALL[1..].iter().filter_map(line).collect(),
+    )
+}
+
+/// For a row that stands for several checks.
+fn named_detail(outcome: Outcome) -> String {
+    match outcome.ending {
+        Ending::Fails(..) | Ending::FailsOnHost(_) => {
+            format!("{}: {}", outcome.check.name, detail(outcome))
+        }
+        _ => detail(outcome),
+    }
+}
+
 /// With `verbose` every check. Otherwise the failures that no class shows, a line for each
 /// operation, and the functions that were asked for by name.
 fn checks(survey: &Survey, record: &Record, verbose: bool) -> String {
@@ -82,7 +116,7 @@ fn checks(survey: &Survey, record: &Record, verbose: bool) -> String {
         };
         if verbose || check.stands_alone || record.tally.selection.names_function(check) {
             lines.push((outcome, 0));
-        } else if is_failure {
+        } else if is_failure && check.memory == MemoryKind::Plain {
             match lines.iter_mut().find(is_alike) {
                 Some((_, more)) => *more += 1,
                 None => lines.push((outcome, 0)),

@@ -4,7 +4,7 @@ use super::arguments::{Arguments, Peer, Place};
 use super::exceptions::{EXCEPTIONS, Exception, Setup};
 use super::functions::Operation::*;
 use super::functions::{Call, Calls};
-use crate::{Answer, Class};
+use crate::{Answer, Class, MemoryKind};
 use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
@@ -16,6 +16,8 @@ pub struct Coverage {
     classes: [Answer; Class::COUNT],
     /// Whether Open MPI's own CUDA support is on, which some calls need less than their class does.
     cuda_support: Answer,
+    /// Whether the core classes work on each kind of memory.
+    pub(crate) memory: [Answer; MemoryKind::COUNT],
     /// A bit for each of [`EXCEPTIONS`] that holds.
     exceptions: u64,
 }
@@ -37,6 +39,7 @@ impl Coverage {
     pub const UNKNOWN: Self = Self {
         classes: [Answer::Unknown; Class::COUNT],
         cuda_support: Answer::Unknown,
+        memory: [Answer::Unknown; _],
         exceptions: 0,
     };
 
@@ -58,6 +61,7 @@ impl Coverage {
         Self {
             classes,
             cuda_support: setup.cuda_support,
+            memory: [Answer::Unknown; _],
             exceptions: EXCEPTIONS.iter().enumerate().map(bit).sum(),
         }
     }
@@ -70,8 +74,14 @@ impl Coverage {
         }
         Self {
             cuda_support: packs,
+            memory: [packs; _],
             ..self
         }
+    }
+
+    /// Takes back a yes for `class`.
+    pub(crate) fn doubt(&mut self, class: Class) {
+        self.classes[class as usize] = self.class(class).and(Answer::Unknown);
     }
 
     pub fn class(&self, class: Class) -> Answer {
@@ -128,6 +138,22 @@ impl Coverage {
         } else {
             Answer::No
         }
+    }
+
+    /// The answer for one call on any kind of memory. What is wrong with a kind shows in only some
+    /// calls, so by itself it never makes the answer no.
+    pub fn judge_on(&self, kind: MemoryKind, call: Call, arguments: &Arguments) -> Judgement {
+        let plain = self.judge(call, arguments);
+        let of_kind = self.memory[kind as usize].max(Answer::Unknown);
+        let only_sends = Class::CORE.contains(&plain.class) || plain.class == Class::Ireduce;
+        let answer = match kind {
+            MemoryKind::Plain => plain.answer,
+            MemoryKind::Pool | MemoryKind::Vmm => plain.answer.and(of_kind),
+            // The CPU can reach it, but Open MPI's CUDA support miscopies it as it does the rest.
+            MemoryKind::Managed if only_sends && plain.exception.is_none() => of_kind,
+            MemoryKind::Managed => plain.answer.max(Answer::Unknown).and(of_kind),
+        };
+        Judgement { answer, ..plain }
     }
 
     /// The answer for one call. No means that it fails for certain, on memory from `cudaMalloc`.

@@ -1,11 +1,11 @@
 //! Turns facts into a verdict. Pure: no I/O and no foreign calls.
 
 use super::{
-    btl_settings, coll, cuda_support, fallback, forwarding, gaps, gpu, p2p, rma, selection, smcuda,
-    speed,
+    btl_settings, coll, cuda_support, fallback, forwarding, gaps, gpu, memory, p2p, rma, selection,
+    smcuda, speed,
 };
 use crate::calls::{Coverage, Setup};
-use crate::{Answer, Class, Code, Finding, MemoryKind, Verdict};
+use crate::{Answer, Class, Code, Finding, Verdict};
 use facts::Facts;
 
 /// Each layer is judged whatever the others say, so that one round of fixes covers every cause.
@@ -64,7 +64,8 @@ pub fn decide(facts: &Facts) -> Verdict {
         p2p,
         one_osc_for_all_windows: one_sided.serves_host_windows,
     };
-    let native = Coverage::new(classes, &setup);
+    let mut native = Coverage::new(classes, &setup);
+    native.memory = memory::judge(&setup, possible, &native, details);
     gaps::exceptions(&native, details);
     if possible != Answer::No {
         findings.append(details);
@@ -73,13 +74,7 @@ pub fn decide(facts: &Facts) -> Verdict {
     forwarding::add(facts, findings);
 
     let mut verdict = Verdict {
-        memory: MemoryKind::ALL.map(|kind| match kind {
-            MemoryKind::Plain => Class::CORE
-                .map(|class| native.class(class))
-                .into_iter()
-                .fold(Answer::Yes, Answer::and),
-            _ => possible.and(Answer::Unknown),
-        }),
+        memory: native.memory,
         coverage: native,
         native,
         operations: Class::ALL.into_iter().zip(classes).collect(),

@@ -81,6 +81,7 @@ fn wants_fallback(finding: &Finding, native: &Coverage) -> bool {
     let is_gap = native.exceptions().any(|exception| {
         exception.code == finding.code && !exception.calls.except(NOT_STAGED).is_empty()
     });
+    let is_gap = is_gap || finding.code == Code::MemoryKindUnsupported;
     let is_out_of_reach = matches!(finding.owner, Owner::Build | Owner::Program);
     finding.fix.env.is_empty() && (is_gap || (is_out_of_reach && finding.affects.iter().any(fails)))
 }

@@ -4,7 +4,7 @@ use super::cuda_context::without_context;
 use super::p2p::carriers;
 use super::{components, ofi, ucx};
 use crate::{Code, Finding};
-use facts::Facts;
+use facts::{CudaIpc, Facts, Setting};
 
 pub(super) fn judge(facts: &Facts, findings: &mut Vec<Finding>) {
     if facts.won("ob1") {
@@ -42,18 +42,27 @@ fn staged(why: String) -> Finding {
     )
 }
 
+/// People switch CUDA IPC off to cure its errors, so only a trial can justify switching it on.
+fn offer_cuda_ipc(facts: &Facts, finding: Finding, setting: &Setting, value: &str) -> Finding {
+    match facts.cuda_ipc {
+        CudaIpc::Works => finding
+            .advise("CUDA IPC works between these ranks, so switch it on, except in jobs in which it has given errors.")
+            .set(setting, value),
+        _ => finding.advise("Keep the setting if it cures errors. Under the job's own launcher, ompi-cuda-info tests whether CUDA IPC works."),
+    }
+}
+
 fn within_host(facts: &Facts, findings: &mut Vec<Finding>) -> Option<Finding> {
     let used = carriers(facts, true);
     let ipc = facts.setting("btl_smcuda_use_cuda_ipc");
-    // rules/smcuda.rs explains a CUDA IPC that cannot work, and switching it on would crash.
-    if used.is_empty() || facts.gpus_too_few || !facts.cuda_support.ipc_faults.is_empty() {
+    let is_broken = !facts.cuda_support.ipc_faults.is_empty() || facts.cuda_ipc.error().is_some();
+    // smcuda.rs and cuda_ipc.rs explain a CUDA IPC that cannot work, and switching it on would do harm.
+    if used.is_empty() || facts.gpus_too_few || is_broken {
         None
     } else if used.iter().any(|name| components::btl(name).has_cuda_ipc) {
         (ipc.flag() == Some(false)).then(|| {
-            staged(format!("{ipc} switches CUDA IPC off"))
-                .because(&ipc)
-                .advise("Switch CUDA IPC on.")
-                .set(&ipc, 1)
+            let finding = staged(format!("{ipc} switches CUDA IPC off")).because(&ipc);
+            offer_cuda_ipc(facts, finding, &ipc, "1")
         })
     } else if facts.btl("smcuda").is_some() {
         // 5.0 ranks smcuda as it registers its variables, which MPI_T does before any accelerator
@@ -79,7 +88,11 @@ pub(super) fn foresee(facts: &Facts, earlier: &[Finding], findings: &mut Vec<Fin
     let has_fix = earlier
         .iter()
         .any(|finding| finding.fix.env.contains_key(&list));
-    if !has_fix && !carriers(facts, true).is_empty() && facts.btl("smcuda").is_none() {
+    if !has_fix
+        && facts.cuda_ipc.error().is_none()
+        && !carriers(facts, true).is_empty()
+        && facts.btl("smcuda").is_none()
+    {
         obstacles_to_smcuda(facts, findings);
     }
 }
@@ -117,23 +130,24 @@ fn between_hosts(facts: &Facts) -> Option<Finding> {
 }
 
 fn without_cuda_ipc(facts: &Facts) -> Option<Finding> {
+    let could_work = facts.job.shares_host() && facts.cuda_ipc.error().is_none();
     facts
         .ucx_context()
-        .filter(|context| facts.job.shares_host() && !context.has("cuda_ipc"))?;
-    let setting = facts.setting("UCX_TLS");
-    let devices = facts.setting("UCX_SHM_DEVICES");
-    Some(match setting.list().admits_any(&ucx::CUDA_IPC) {
-        true if !devices.list().admits_any(&ucx::CUDA_DEVICE) => {
-            staged(format!("{devices} leaves out the device of cuda_ipc"))
-                .because_of_list(&devices)
-                .advise("Let UCX use cuda_ipc.")
-                .set(&devices, ucx::admitting(&devices, &ucx::CUDA_DEVICE))
-        }
-        true => staged("UCX has no cuda_ipc transport".into())
-            .advise("See whether ucx_info -d lists cuda_ipc on this node."),
-        false => staged(format!("{setting} leaves out cuda_ipc"))
-            .because_of_list(&setting)
-            .advise("Let UCX use cuda_ipc.")
-            .set(&setting, ucx::admitting(&setting, &ucx::CUDA_IPC)),
-    })
+        .filter(|context| could_work && !context.has("cuda_ipc"))?;
+    let (transports, devices) = (facts.setting("UCX_TLS"), facts.setting("UCX_SHM_DEVICES"));
+    let (list, names, what) = if !transports.list().admits_any(&ucx::CUDA_IPC) {
+        (&transports, &ucx::CUDA_IPC[..], "cuda_ipc")
+    } else if !devices.list().admits_any(&ucx::CUDA_DEVICE) {
+        (&devices, &ucx::CUDA_DEVICE[..], "the device of cuda_ipc")
+    } else {
+        let finding = staged("UCX has no cuda_ipc transport".into());
+        return Some(finding.advise("See whether ucx_info -d lists cuda_ipc on this node."));
+    };
+    let finding = staged(format!("{list} leaves out {what}")).because_of_list(list);
+    Some(offer_cuda_ipc(
+        facts,
+        finding,
+        list,
+        &ucx::admitting(list, names),
+    ))
 }

@@ -159,6 +159,22 @@ pub(super) fn admitting(setting: &Setting, aliases: &[&str]) -> String {
     spell(setting.tidied().list().admitting(aliases))
 }
 
+/// The nearest value of `UCX_TLS` that leaves out cuda_ipc, and keeps the rest.
+pub(super) fn excluding_cuda_ipc(setting: &Setting) -> String {
+    let mut list = setting.list();
+    if !list.negated {
+        if list.names.contains(&"all") {
+            list.names.clear();
+        }
+        // The alias also stands for gdr_copy, but UCX warns of that name where it lacks the transport.
+        if list.names.contains(&"cuda") {
+            list = list.admitting(&["cuda_copy"]);
+        }
+        list.names.retain(|name| !CUDA_IPC.contains(name));
+    }
+    list.excluding("cuda_ipc").to_string()
+}
+
 /// UCX refuses an empty list, and spells "everything" as `all`.
 fn spell(list: List) -> String {
     if list.names.is_empty() {
@@ -175,7 +191,7 @@ fn filtered_transports(facts: &Facts, name: &str) -> Option<Finding> {
     }
     let tidied = setting.tidied();
     let list = tidied.list();
-    let fixed = if list.negated {
+    let fixed = if list.negated || facts.cuda_ipc.error().is_some() {
         list.admitting(&CUDA_COPY)
     } else {
         list.admitting(&CUDA_COPY).admitting(&CUDA_IPC)

@@ -65,7 +65,10 @@ fn on_an_amd_node_it_exports_nothing() {
 
 #[test]
 fn on_unknown_it_exports_nothing() {
-    let Some(job) = Job::new(CONDA_4, &format!("{HEALTHY} coll_tuned_priority=78")) else {
+    let Some(job) = Job::new(
+        CONDA_4,
+        &format!("{HEALTHY} btl=self,tcp btl_tcp_progress_thread=1"),
+    ) else {
         return;
     };
     let output = job.command(&["env"]);

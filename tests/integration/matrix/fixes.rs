@@ -82,6 +82,10 @@ pub fn try_out(mut job: Job, before: &Transfers) -> Vec<Code> {
 
 /// The offer of the fallback does not count, since `verify` measures Open MPI without it.
 fn has_settings(finding: &Finding) -> bool {
+    // That fix is for programs with such memory, and tests/integration/memory.rs tries it.
+    if finding.code == Code::MemoryKindUnsupported {
+        return false;
+    }
     finding
         .fix
         .env

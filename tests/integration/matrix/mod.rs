@@ -9,9 +9,9 @@ use std::sync::Mutex;
 use std::{env, thread};
 
 use strum::IntoEnumIterator;
-use verdict::{Answer, Class, Code};
+use verdict::{Answer, Class, Code, MemoryKind};
 
-use support::{Cluster, Job, Probe, Transfers, command, say};
+use support::{Cluster, Job, Measured, Probe, Transfers, command, say};
 use table::Row;
 
 /// A job spends most of its start-up waiting, in UCX and in `mpirun`.
@@ -122,6 +122,7 @@ fn check(row: &Row) -> Option<Vec<Code>> {
             faults.push(format!("{class}: the command predicts the opposite"));
         }
     }
+    faults.extend(memory_faults(&probe, &transfers));
     println!("{row}:{summary}");
     assert!(
         faults.is_empty(),
@@ -133,6 +134,30 @@ fn check(row: &Row) -> Option<Vec<Code>> {
         1 => fixes::try_out(job, &transfers),
         _ => Vec::new(),
     })
+}
+
+/// For each kind of memory but plain, the plugin's yes and the command's no must both be right.
+/// Where plain memory works, anything but a yes needs a finding.
+fn memory_faults(probe: &Probe, transfers: &Transfers) -> Vec<String> {
+    let is_explained =
+        (transfers.findings.iter()).any(|finding| finding.code == Code::MemoryKindUnsupported);
+    let fault = |&kind: &MemoryKind| {
+        let is_published = probe
+            .variable("memory")
+            .split(',')
+            .any(|name| name == kind.to_string());
+        let fault = match (transfers.memory[&kind], transfers.measured_memory[&kind]) {
+            (_, Measured::Fails) if is_published => "a wrong yes",
+            (Answer::No, Measured::Works) => "a wrong no",
+            (Answer::Yes, _) => return None,
+            _ if transfers.memory[&MemoryKind::Plain] == Answer::Yes && !is_explained => {
+                "no finding says why it is no yes"
+            }
+            _ => return None,
+        };
+        Some(format!("{kind} memory: {fault}"))
+    };
+    MemoryKind::ALL[1..].iter().filter_map(fault).collect()
 }
 
 fn measure(row: &Row, job: &Job) -> Option<(Probe, Transfers)> {

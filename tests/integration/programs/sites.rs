@@ -3,8 +3,8 @@
 use super::{BLIND_UCX, WORKING, example, needs};
 use support::{CONDA_4, Job, Output, root, write_script};
 
-/// MPI works, and the verdict on reductions is unknown.
-const CANNOT_TELL: &str = "opal_cuda_support=1 coll_tuned_priority=78";
+/// MPI works, and the verdict is an unknown that no measurement settles.
+const CANNOT_TELL: &str = "opal_cuda_support=1 btl=self,tcp btl_tcp_progress_thread=1";
 
 const SRUN_WITH_PMI: &str = r#"exec mpirun --allow-run-as-root --oversubscribe -n 2 "$@""#;
 /// A task for each word of `NODES`, which is a setting of that node. The highest status is srun's.

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use verdict::Class;
 use verdict::calls::{Arguments, Call, Exception, Layout, Operation, Peer, Place};
+use verdict::{Class, MemoryKind};
 
 /// How many ranks the checks are made for.
 pub const RANKS: RangeInclusive<i64> = 2..=256;
@@ -61,7 +61,12 @@ pub struct Check {
     pub in_place: bool,
     pub windows: Windows,
     pub sizes: &'static [usize],
-    /// `None` if an exception concerns it, so that it may fail although its class works.
+    /// What its device buffers are allocated as.
+    pub memory: MemoryKind,
+    /// Whether the source is in plain memory all the same.
+    pub from_plain: bool,
+    /// `None` if it may fail although its class works: an exception concerns it, or its memory is
+    /// not plain.
     pub class: Option<Class>,
     /// Whether it is tried without `--gaps`.
     pub by_default: bool,
@@ -87,6 +92,8 @@ impl Check {
             in_place: false,
             windows: Windows::Alike,
             sizes: &SIZES[..2],
+            memory: MemoryKind::Plain,
+            from_plain: false,
             class: None,
             by_default: false,
             leads: false,
@@ -128,7 +135,9 @@ impl Check {
     }
 
     pub fn is_plainest(&self) -> bool {
-        self.shape == Shape::Contiguous && self.arguments(0) == Self::of(self.call).arguments(0)
+        self.memory == MemoryKind::Plain
+            && self.shape == Shape::Contiguous
+            && self.arguments(0) == Self::of(self.call).arguments(0)
     }
 
     pub fn reads_file(&self) -> bool {
@@ -155,7 +164,16 @@ impl Check {
     /// much only of the first check of a class.
     pub fn rules_out(&self, later: &Self, on_host: bool) -> bool {
         let settles_class = self.by_default && (self.leads || !on_host);
-        settles_class && self.class == Some(later.nearest_class()) && !later.stands_alone
+        let of_core_class = self.class.is_some_and(|class| Class::CORE.contains(&class));
+        match later.memory {
+            MemoryKind::Plain => {
+                settles_class && self.class == Some(later.nearest_class()) && !later.stands_alone
+            }
+            kind if kind == self.memory => true,
+            // The host can reach it, so it may work where plain memory does not.
+            MemoryKind::Managed => settles_class && of_core_class && on_host,
+            MemoryKind::Pool | MemoryKind::Vmm => settles_class && of_core_class,
+        }
     }
 
     /// A name such as `iallgather_in_place_vector`.

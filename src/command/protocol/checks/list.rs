@@ -3,12 +3,14 @@
 use std::sync::LazyLock;
 
 use verdict::Class::{self, Accumulate, Coll, Datatype, Io, Ireduce, P2p, Reduce, Rma};
+use verdict::MemoryKind;
 use verdict::calls::Place::{Device, Host};
 use verdict::calls::{Call, EXCEPTIONS, Failure, Form, Operation, Peer};
 
 use super::check::{Check, SIZES, Shape, Side, Windows};
 
-/// In the order of running: the classes, the exceptions that corrupt data, and what `--gaps` adds.
+/// In the order of running: the classes, the exceptions that corrupt data, the other kinds of
+/// memory, and what `--gaps` adds.
 pub static CHECKS: LazyLock<Vec<Check>> = LazyLock::new(list);
 
 /// Those that most often end the job come last.
@@ -38,6 +40,13 @@ const FURTHER: &[&str] = &[
 #[rustfmt::skip]
 const STANDING_ALONE: &[&str] = &[
     "host_to_own_device", "reduce_local", "reduce_scatter", "bsend", "reduce_scatter_block_in_place",
+];
+
+/// Tried again on each kind of memory that is not plain. The kind matters to how a pointer is
+/// classified and registered, and not to which function has it.
+#[rustfmt::skip]
+const ON_EVERY_KIND: &[&str] = &[
+    "send", "send_to_self", "host_to_device", "device_to_host", "vector_to_contiguous", "allgather", "allreduce",
 ];
 
 fn list() -> Vec<Check> {
@@ -73,7 +82,36 @@ fn list() -> Vec<Check> {
             first.leads = true;
         }
     }
+    let end = checks.partition_point(|check| check.by_default);
+    checks.splice(end..end, on_other_kinds(&checks));
     checks
+}
+
+/// Managed memory comes first, as it is the least likely to end the job.
+fn on_other_kinds(checks: &[Check]) -> Vec<Check> {
+    let mut repeated = Vec::new();
+    for memory in [MemoryKind::Managed, MemoryKind::Pool, MemoryKind::Vmm] {
+        let repeat = |model: &Check| Check {
+            name: format!("{}_{memory}", model.name),
+            memory,
+            sizes: match model.nearest_class() {
+                P2p => &SIZES,
+                _ => &SIZES[..2],
+            },
+            class: None,
+            leads: false,
+            ..model.clone()
+        };
+        let is_model = |check: &&Check| ON_EVERY_KIND.contains(&check.name.as_str());
+        repeated.extend(checks.iter().filter(is_model).map(repeat));
+        // Here the sender can offer CUDA IPC, which the receiver may be unable to take up.
+        repeated.extend((memory != MemoryKind::Managed).then(|| Check {
+            name: format!("plain_to_{memory}"),
+            from_plain: true,
+            ..repeat(&checks[0])
+        }));
+    }
+    repeated
 }
 
 /// Gives a check its name, its sizes and its class.
@@ -245,7 +283,7 @@ mod tests {
     fn names_are_unique_and_each_listed_name_is_a_check() {
         let names: HashSet<_> = CHECKS.iter().map(|check| check.name.as_str()).collect();
         assert_eq!(names.len(), CHECKS.len());
-        for name in [MAIN, FURTHER, STANDING_ALONE].concat() {
+        for name in [MAIN, FURTHER, STANDING_ALONE, ON_EVERY_KIND].concat() {
             assert!(names.contains(name), "{name}");
         }
     }

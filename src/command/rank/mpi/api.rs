@@ -49,6 +49,7 @@ type Status = *mut c_void;
 type Integers = *const c_int;
 
 pub const STATUS_IGNORE: Status = ptr::null_mut();
+pub const COMM_TYPE_SHARED: c_int = 0;
 pub const MAX_ERROR_STRING: usize = 256;
 pub const MODE_RDWR: c_int = 8;
 pub const SEEK_SET: c_int = 600;
@@ -102,6 +103,7 @@ functions! {
     MPI_Comm_size(comm: Comm, size: *mut c_int);
     MPI_Comm_set_errhandler(comm: Comm, handler: Errhandler);
     MPI_Comm_split(comm: Comm, color: c_int, key: c_int, new: *mut Comm);
+    MPI_Comm_split_type(comm: Comm, kind: c_int, key: c_int, info: Info, new: *mut Comm);
     MPI_Intercomm_create(local: Comm, leader: c_int, bridge: Comm, remote_leader: c_int, tag: c_int, new: *mut Comm);
     MPI_Dist_graph_create_adjacent(
         comm: Comm, indegree: c_int, sources: Integers, source_weights: Integers,
@@ -115,7 +117,7 @@ functions! {
         to: *mut u8, counts: Integers, starts: Integers, received: Type, root: c_int, comm: Comm
     );
     MPI_Scatter(from: *const c_int, each: c_int, sent: Type, to: *mut c_int, count: c_int, received: Type, root: c_int, comm: Comm);
-    MPI_Allgather(from: *const isize, count: c_int, sent: Type, to: *mut isize, each: c_int, received: Type, comm: Comm);
+    MPI_Allgather(from: *const c_void, count: c_int, sent: Type, to: *mut c_void, each: c_int, received: Type, comm: Comm);
     MPI_Allreduce(from: Address, to: *mut c_int, count: c_int, datatype: Type, op: Op, comm: Comm);
 
     MPI_Mprobe(source: c_int, tag: c_int, comm: Comm, message: *mut Message, status: Status);

@@ -9,7 +9,9 @@ use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::api::{Address, Api, Comm, Errhandler, Info, Op, Type, UNDEFINED, symbol};
+use super::api::{
+    Address, Api, COMM_TYPE_SHARED, Comm, Errhandler, Info, Op, Type, UNDEFINED, symbol,
+};
 use crate::protocol::ThreadLevel;
 
 /// The library before `MPI_Init`.
@@ -156,14 +158,34 @@ impl Mpi {
 
     /// Each rank's `address`, in rank order.
     pub(super) fn share(&self, address: isize) -> Result<Vec<isize>> {
-        let (mut all, bytes) = (vec![0; self.size as usize], size_of::<isize>() as c_int);
-        let (to, byte) = (all.as_mut_ptr(), self.byte);
-        // SAFETY: `all` has room for an address from each rank.
+        let all = self.allgather(self.world, address.to_ne_bytes())?;
+        Ok(all.into_iter().map(isize::from_ne_bytes).collect())
+    }
+
+    /// The `bytes` of each rank of `comm`, in rank order.
+    pub fn allgather<const N: usize>(&self, comm: Comm, bytes: [u8; N]) -> Result<Vec<[u8; N]>> {
+        let (mut size, count, byte) = (0, N as c_int, self.byte);
+        // SAFETY: no communicator is ever freed, and the call stores one integer.
+        unsafe { self.api.MPI_Comm_size(comm, &mut size) }?;
+        let mut all = vec![[0; N]; size as usize];
+        let (from, to) = (bytes.as_ptr().cast(), all.as_mut_ptr().cast());
+        // SAFETY: `all` has room for that many bytes from each rank.
         unsafe {
             self.api
-                .MPI_Allgather(&address, bytes, byte, to, bytes, byte, self.world)
+                .MPI_Allgather(from, count, byte, to, count, byte, comm)
         }?;
         Ok(all)
+    }
+
+    /// The ranks of this host, and this rank's place among them.
+    pub fn same_host(&self) -> Result<(Comm, usize)> {
+        let (api, mut host, mut place) = (&self.api, Comm::default(), 0);
+        // SAFETY: the results go to locals.
+        unsafe {
+            api.MPI_Comm_split_type(self.world, COMM_TYPE_SHARED, 0, self.no_info, &mut host)?;
+            api.MPI_Comm_rank(host, &mut place)?;
+        }
+        Ok((host, place as usize))
     }
 
     /// On how many ranks `flag` is true.

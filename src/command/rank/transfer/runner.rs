@@ -1,18 +1,20 @@
 //! Runs checks on every rank: at each size first on host memory, as a control, then on the device.
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
-use verdict::Class;
 use verdict::calls::Operation;
+use verdict::{Class, MemoryKind};
 
 use super::group::Groups;
 use super::operand::Elements;
 use super::trial::{Regions, Trial};
 use super::{coll, io, p2p, reduce, rma};
-use crate::protocol::checks::{CHECKS, Check, LARGE};
+use crate::protocol::checks::{CHECKS, Check, LARGE, Side};
 use crate::protocol::{Event, Step};
+use crate::rank::gpu::Gpu;
 use crate::rank::memory::Region;
 use crate::rank::mpi::{Function, Mpi};
 use crate::rank::start::Gpus;
@@ -27,9 +29,11 @@ const SLACK: usize = 16 << 10;
 pub struct Runner<'a> {
     mpi: &'a Mpi,
     scratch: &'a Path,
-    host: Regions<'a>,
-    device: Regions<'a>,
-    device_memory: Region<'a>,
+    host: Region<'a>,
+    gpu: Option<&'a Gpu>,
+    plain: Region<'a>,
+    /// The memory of each kind, from its first use on. `None` if some rank could not get any.
+    device: HashMap<MemoryKind, Option<Region<'a>>>,
     largest_block: usize,
     has_device_windows: bool,
     groups: Groups,
@@ -47,14 +51,14 @@ impl<'a> Runner<'a> {
         };
         let largest_block = LARGE.min(MOST_BYTES / mpi.size as usize / 1024 * 1024);
         let room = largest_block / size_of::<i32>() * mpi.size as usize + SLACK;
-        let split = |memory: Region<'a>| [0, 1, 2].map(|index| memory.part(index * room, room));
-        let device_memory = Region::allocate(gpu, 3 * room)?;
+        let plain = Region::allocate(gpu, 3 * room)?;
         Ok(Self {
             mpi,
             scratch,
-            host: split(Region::allocate(None, 3 * room)?),
-            device: split(device_memory),
-            device_memory,
+            host: Region::allocate(None, 3 * room)?,
+            gpu,
+            plain,
+            device: [(MemoryKind::Plain, Some(plain))].into(),
             largest_block,
             has_device_windows,
             groups: Groups::default(),
@@ -71,7 +75,6 @@ impl<'a> Runner<'a> {
 
     /// Runs these entries of [`CHECKS`], but for those that an earlier failure rules out.
     pub fn run(&mut self, checks: &[usize], failing_on_host: &[usize]) -> Result<()> {
-        faults::catch(self.device_memory.addresses());
         for &index in checks {
             let rules_out =
                 |(failed, on_host): &(&Check, bool)| failed.rules_out(&CHECKS[index], *on_host);
@@ -90,6 +93,10 @@ impl<'a> Runner<'a> {
             link::send(&Event::Absent(index));
             return Ok(());
         };
+        let Some(memory) = self.device_memory(check.memory)? else {
+            return Ok(());
+        };
+        faults::catch(memory.addresses());
         for size in check.sizes {
             for on_device in [false, true] {
                 if fails_on_host && !on_device {
@@ -103,11 +110,13 @@ impl<'a> Runner<'a> {
                 };
                 link::send(&Event::Trying(step));
                 self.trials += 1;
-                let failure = self.try_step(function, step).unwrap_or_else(|error| {
-                    // After an error other ranks may wait for ever, and requests may be left open.
-                    link::send(&Event::Errored(format!("{error:#}")));
-                    link::give_up()
-                });
+                let failure = self
+                    .try_step(function, step, memory)
+                    .unwrap_or_else(|error| {
+                        // After an error other ranks may wait for ever, and requests may be left open.
+                        link::send(&Event::Errored(format!("{error:#}")));
+                        link::give_up()
+                    });
                 let failed = faults::take_touched() || failure.is_some();
                 if let Some(why) = failure {
                     link::send(&Event::Failed(why));
@@ -126,8 +135,33 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
+    /// Every rank must ask at the same time.
+    fn device_memory(&mut self, kind: MemoryKind) -> Result<Option<Region<'a>>> {
+        if let Some(known) = self.device.get(&kind) {
+            return Ok(*known);
+        }
+        let memory = Region::allocate_as(kind, self.gpu, self.host.length());
+        let is_everywhere = self.mpi.count(memory.is_err())? == 0;
+        if !is_everywhere {
+            let why = match &memory {
+                Ok(_) => "another rank cannot allocate it".into(),
+                Err(error) => format!("{error:#}"),
+            };
+            link::send(&Event::NoMemory(kind, why));
+        }
+        Ok(*self
+            .device
+            .entry(kind)
+            .or_insert(memory.ok().filter(|_| is_everywhere)))
+    }
+
     /// Gives a failure after which the job can go on.
-    fn try_step(&self, function: Function, step: Step) -> Result<Option<String>> {
+    fn try_step(
+        &self,
+        function: Function,
+        step: Step,
+        device: Region<'a>,
+    ) -> Result<Option<String>> {
         let check = &CHECKS[step.check];
         let Some(group) = self.groups.get(self.mpi, check)? else {
             return Ok(None);
@@ -136,17 +170,17 @@ impl<'a> Runner<'a> {
             Operation::FetchAndOp | Operation::CompareAndSwap => 1,
             _ => Elements::new(check.shape, step.bytes / size_of::<i32>()).length(),
         };
+        let mut device = thirds(if step.on_device { device } else { self.host });
+        if step.on_device && check.from_plain {
+            device[Side::Source as usize] = thirds(self.plain)[Side::Source as usize];
+        }
         let trial = Trial {
             mpi: self.mpi,
             check,
             function,
             group,
-            host: self.host,
-            device: if step.on_device {
-                self.device
-            } else {
-                self.host
-            },
+            host: thirds(self.host),
+            device,
             length,
             serial: self.trials,
             scratch: self.scratch,
@@ -163,4 +197,9 @@ impl<'a> Runner<'a> {
         }?;
         Ok(trial.failure.into_inner())
     }
+}
+
+fn thirds(memory: Region) -> Regions {
+    let room = memory.length() / 3;
+    [0, 1, 2].map(|index| memory.part(index * room, room))
 }

@@ -95,6 +95,7 @@ pub fn healthy(major: u32, winner: &str) -> Facts {
             built: true,
             requested: true,
             enabled: true,
+            knows_pools: major > 4,
             accelerator: (major > 4).then(|| "cuda".into()),
             accelerator_file: Some("/mca_accelerator_cuda.so".into()),
             ..CudaSupport::default()

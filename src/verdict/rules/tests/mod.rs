@@ -6,5 +6,6 @@ mod fallback;
 mod fixtures;
 mod general;
 mod gpu;
+mod memory;
 mod properties;
 mod transports;
