@@ -108,3 +108,27 @@ pub unsafe fn gather_after_init() -> Facts {
     phase.inspect(|phase| fallback_link::give_orders(phase, &facts));
     facts
 }
+
+/// Runs `work` while the fallback stages even what Open MPI could carry itself, so that the two can
+/// be compared. `facts` are those of [`gather_after_init`].
+///
+/// # Safety
+/// As for [`gather_after_init`].
+pub unsafe fn staging_everything<T>(facts: &Facts, work: impl FnOnce() -> T) -> T {
+    // SAFETY: the runtime is up, and the modex is past.
+    let phase = unsafe { Runtime::new().map(|runtime| AfterModex::new(runtime)) };
+    let judge_by = |facts| {
+        if let Some(phase) = &phase {
+            fallback_link::give_orders(phase, facts);
+        }
+    };
+    // With no facts about Open MPI, no call is known to work, and `stage` takes all such calls.
+    let nothing_known = Facts {
+        fallback: facts.fallback.clone(),
+        ..Facts::default()
+    };
+    judge_by(&nothing_known);
+    let result = work();
+    judge_by(facts);
+    result
+}

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use verdict::{Finding, MemoryKind};
 
 use crate::protocol::Application;
-use crate::protocol::Bandwidth;
 use crate::protocol::Observation;
+use crate::protocol::{Bandwidth, FallbackSpeed};
 
 pub const COMPONENT_PATH: &str = "OMPI_MCA_mca_base_component_path";
 
@@ -34,6 +34,8 @@ pub enum Task {
     },
     /// Time transfers; those straight from the device only if `direct`.
     Bandwidth { direct: bool },
+    /// Time the fallback; against Open MPI's CUDA support only if `datatypes_work`.
+    FallbackSpeed { datatypes_work: bool },
 }
 
 /// One run of a check. Later steps compare greater.
@@ -79,6 +81,8 @@ pub enum Event {
     /// The rank starts one of the timings.
     Timing,
     Timed(Bandwidth),
+    /// The speed of the fallback, or why it cannot be timed.
+    FallbackTimed(Result<FallbackSpeed, String>),
     /// The rank has ended on this signal.
     Crashed(i32),
     /// The rank has finished its task.

@@ -1,5 +1,6 @@
 //! The command as an MPI rank. Ranks are disposable, so they may initialise CUDA and crash.
 
+pub mod fallback_speed;
 mod faults;
 mod gpu;
 mod ipc;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::fallback_speed;
 use super::start::{Gpus, Launcher, Rank};
 use super::transfer::{Runner, bandwidth};
 use super::{ipc, link};
@@ -58,6 +59,11 @@ fn run_task(order: &Order) -> Result<()> {
         Task::Bandwidth { direct } => {
             if let Some(Gpus::All(gpu)) = rank.gpus()? {
                 bandwidth::run(&rank.mpi, gpu, *direct)?;
+            }
+        }
+        Task::FallbackSpeed { datatypes_work } => {
+            if let Some(Gpus::All(gpu)) = rank.gpus()? {
+                fallback_speed::run(&rank.mpi, gpu, &rank.observation.facts, *datatypes_work)?;
             }
         }
     }

@@ -25,9 +25,8 @@ use crate::process::Place;
 use crate::process::hang_timer;
 use crate::protocol::Event;
 use crate::protocol::checks::{CHECKS, Check, RANKS};
-use crate::rank::mpi::Mpi;
 use crate::rank::transfer::{Runner, bandwidth};
-use crate::rank::{Gpus, link};
+use crate::rank::{Gpus, Rank, fallback_speed, link};
 use crate::survey::Survey;
 use crate::verify::options::VerifyOptions;
 
@@ -103,7 +102,7 @@ pub fn measure(
     });
     if has_gpu && let Some(gpus) = joined.rank.gpus()? {
         with_stderr(&stderr, || {
-            transfers(&joined.rank.mpi, gpus, &checks, options.bandwidth)
+            transfers(&joined.rank, gpus, &checks, options.bandwidth)
         })?;
     }
     link::send(&Event::Done);
@@ -113,7 +112,8 @@ pub fn measure(
 }
 
 /// The timing comes before the checks that are likely to end the job.
-fn transfers(mpi: &Mpi, gpus: Gpus, checks: &[usize], timed: bool) -> Result<()> {
+fn transfers(rank: &Rank, gpus: Gpus, checks: &[usize], timed: bool) -> Result<()> {
+    let mpi = &rank.mpi;
     let is_core = |index: &usize| {
         CHECKS[*index]
             .class
@@ -124,6 +124,8 @@ fn transfers(mpi: &Mpi, gpus: Gpus, checks: &[usize], timed: bool) -> Result<()>
     runner.run(core, &[])?;
     if timed && let Gpus::All(gpu) = gpus {
         bandwidth::run(mpi, gpu, !runner.has_failed(Class::P2p))?;
+        let datatypes_work = !runner.has_failed(Class::Datatype);
+        fallback_speed::run(mpi, gpu, &rank.observation.facts, datatypes_work)?;
     }
     runner.run(others, &[])
 }

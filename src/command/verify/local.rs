@@ -53,29 +53,48 @@ pub fn measure(cli: &Cli, options: &VerifyOptions, mut record: Record) -> Result
         );
     }
     if options.bandwidth && record.obstacle.is_none() && record.few_gpus.is_none() {
-        let one_core = thread::available_parallelism().is_ok_and(|cores| cores.get() == 1);
-        let launch = Launch {
-            ranks: 2,
-            share_cores: one_core,
-            ..launch
-        };
-        let task = Task::Bandwidth {
-            direct: record.tally.class(Class::P2p) != Measured::Fails,
-        };
-        // The prediction is for the job that ran the checks.
-        let observations = record.observations.clone();
-        if let Err(error) = follow(&launch, task, &limits, &mut record) {
-            interrupt::check()?;
-            record.progress.show("");
-            terminal::warn(&format!("cannot time transfers: {error:#}"));
-        }
-        record.observations = observations;
+        time_transfers(&launch, &limits, &mut record)?;
     }
     let observations = record.observations.values().cloned().collect();
     Ok((
         Survey::of_host(&open_mpi.library, Some(&open_mpi.mpirun), observations)?,
         record,
     ))
+}
+
+/// Runs one job under the user's settings, and another with the fallback on.
+fn time_transfers(launch: &Launch, limits: &Limits, record: &mut Record) -> Result<()> {
+    // The prediction is for the job that ran the checks.
+    let observations = record.observations.clone();
+    let has_failed = |class| record.tally.class(class) == Measured::Fails;
+    let (direct, datatypes_work) = (!has_failed(Class::P2p), !has_failed(Class::Datatype));
+    let own = Launch {
+        ranks: 2,
+        share_cores: thread::available_parallelism().is_ok_and(|cores| cores.get() == 1),
+        ..*launch
+    };
+    let mut application = launch.application.clone();
+    let stage = ["mpi_cuda_fallback", "stage"].map(String::from);
+    application.mca.words.extend(stage);
+    let staging = Launch {
+        application: &application,
+        ..own
+    };
+    let timed = follow(&own, Task::Bandwidth { direct }, limits, record).and_then(|_| {
+        let task = Task::FallbackSpeed { datatypes_work };
+        follow(&staging, task, limits, record)
+    });
+    interrupt::check()?;
+    match (timed, &mut record.bandwidth) {
+        (Ok(_), _) => {}
+        (Err(error), Some(bandwidth)) => bandwidth.set_fallback(Err(format!("{error:#}"))),
+        (Err(error), None) => {
+            record.progress.show("");
+            terminal::warn(&format!("cannot time transfers: {error:#}"));
+        }
+    }
+    record.observations = observations;
+    Ok(())
 }
 
 /// Runs one job to its end, and tells whether that was a hang.

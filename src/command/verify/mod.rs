@@ -7,6 +7,7 @@ mod output;
 mod record;
 mod selection;
 mod settle;
+mod speeds;
 mod tally;
 mod text;
 

@@ -27,7 +27,7 @@ pub struct VerifyOptions {
     #[arg(long)]
     pub gaps: bool,
 
-    /// Also time device-to-device transfers, beside staging through the host by hand
+    /// Also time device-to-device transfers, beside staging by hand and the fallback
     #[arg(long)]
     pub bandwidth: bool,
 

@@ -158,6 +158,11 @@ impl Record {
                 self.progress.show("timing transfers");
             }
             (Event::Timed(bandwidth), _) => self.bandwidth = Some(bandwidth),
+            (Event::FallbackTimed(outcome), _) => {
+                if let Some(bandwidth) = &mut self.bandwidth {
+                    bandwidth.set_fallback(outcome);
+                }
+            }
             (Event::Failed(why), Some(step)) => {
                 self.corrupter.get_or_insert(step.check);
                 self.fail(step, &why);

@@ -3,11 +3,11 @@
 use verdict::render::printable;
 use verdict::{Answer, Class, MemoryKind};
 
-use super::record::{Record, has_ipc_errors, size};
+use super::record::{Record, has_ipc_errors};
+use super::speeds::speeds;
 use super::tally::{Ending, Measured, Outcome};
 use crate::present::terminal::{BOLD, colour, wrap};
 use crate::present::text::{finding, groups, join, open_mpi_name, verdict_line};
-use crate::protocol::{BANDWIDTH_BYTES, Bandwidth, LATENCY_BYTES, Speed};
 use crate::survey::Survey;
 
 /// How many wrong predictions the text names.
@@ -188,25 +188,6 @@ fn with_result(start: &str, width: usize, result: Measured, detail: &str) -> Str
 
 fn detail(outcome: Outcome) -> String {
     printable(&outcome.detail().unwrap_or_default())
-}
-
-fn speeds(bandwidth: &Bandwidth) -> String {
-    let line = |label, speed: Option<&Speed>| match speed {
-        Some(speed) => format!(
-            "  {label:<23}{:>11.1} us{:>14.0} MB/s\n",
-            speed.latency_us, speed.megabytes_per_second
-        ),
-        None => format!("  {label:<23}{:>14}{:>19}\n", "fails", "fails"),
-    };
-    let (latency, rate) = (
-        format!("latency, {}", size(LATENCY_BYTES)),
-        format!("bandwidth, {}", size(BANDWIDTH_BYTES)),
-    );
-    format!(
-        "  {BOLD}{:<23}{latency:>14}{rate:>19}{BOLD:#}\n",
-        "device to device"
-    ) + &line("device pointers", bandwidth.direct.as_ref())
-        + &line("staged through the host", Some(&bandwidth.staged))
 }
 
 /// The classes that have gone against a yes or a no, and the checks that have failed under a yes.

@@ -1,5 +1,6 @@
 //! `ompi-cuda-info`, run as a user would run it.
 
+mod bandwidth;
 mod explain;
 mod exports;
 mod install;

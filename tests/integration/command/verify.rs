@@ -323,20 +323,3 @@ fn with_no_device_every_class_is_skipped() {
     );
     assert_eq!(output.json()["bandwidth"], json!(null));
 }
-
-#[test]
-fn bandwidth_is_measured_straight_from_the_device_only_where_that_works() {
-    for (settings, direct) in [(HEALTHY, true), ("+no-plugin", false)] {
-        let Some(job) = Job::new(CONDA_4, settings) else {
-            return;
-        };
-        let bandwidth = &job.command(&["verify", "--json", "--bandwidth"]).json()["bandwidth"];
-        let is_timed = |speed: &Value| {
-            ["latency_us", "megabytes_per_second"]
-                .iter()
-                .all(|key| speed[key].as_f64() > Some(0.0))
-        };
-        assert!(is_timed(&bandwidth["staged"]), "{bandwidth}");
-        assert_eq!(is_timed(&bandwidth["direct"]), direct, "{bandwidth}");
-    }
-}

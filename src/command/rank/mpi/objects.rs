@@ -53,9 +53,14 @@ impl<'a> Datatype<'a> {
 
     /// `runs` runs of `run` integers, with gaps as long between them.
     pub fn vector(mpi: &'a Mpi, runs: c_int, run: c_int) -> Result<Self> {
+        Self::strided(mpi, runs, run, 2 * run)
+    }
+
+    /// `runs` runs of `run` integers, which start `stride` integers apart.
+    pub fn strided(mpi: &'a Mpi, runs: c_int, run: c_int, stride: c_int) -> Result<Self> {
         // SAFETY: the old type is predefined, and `new` is a place for a handle.
         Self::commit(mpi, |new| unsafe {
-            mpi.api.MPI_Type_vector(runs, run, 2 * run, mpi.int, new)
+            mpi.api.MPI_Type_vector(runs, run, stride, mpi.int, new)
         })
     }
 

@@ -7,9 +7,11 @@ mod group;
 mod io;
 mod operand;
 mod p2p;
+mod ping_pong;
 mod reduce;
 mod rma;
 mod runner;
 mod trial;
 
+pub use ping_pong::PingPong;
 pub use runner::Runner;
