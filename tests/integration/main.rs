@@ -10,6 +10,7 @@ mod hosts;
 mod layouts;
 mod matrix;
 mod memory;
+mod on_gpu;
 mod parameters;
 mod programs;
 mod test_bed;

@@ -4,6 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::paths::in_bundle;
 use crate::{cache, root, skip};
 
 /// conda-forge's CUDA build of Open MPI 5.0, with UCX, libfabric, Python and mpi4py.
@@ -34,6 +35,8 @@ impl Build {
     /// Skips the test if that build is not on this machine.
     pub fn find(name: &str) -> Option<Self> {
         let prefix = match name {
+            // Even where the machine has one, since no program has been compiled for it.
+            DEBIAN if in_bundle() => return skip("the bundle holds no debian build"),
             DEBIAN if Path::new("/usr/bin/mpicc.openmpi").exists() => "/usr".into(),
             DEBIAN => return skip("no openmpi-bin and libopenmpi-dev packages"),
             _ => fetched(name)?,
@@ -102,7 +105,13 @@ impl Build {
         let is_compiled = |file: &Path| file.starts_with(&source) && !is_kind(file, "h");
         let mut sources = cache::files_in(source.ancestors().find(|path| path.is_dir()).unwrap());
         sources.retain(|file| is_kind(file, "h") || is_kind(file, "c") && is_compiled(file));
-        let folder = cache::compiled(&sources, (&self.prefix, name, flags), |folder| {
+        // A program finds its libraries under the prefix, except in the bundle, whose prefixes move.
+        let build = if in_bundle() {
+            Path::new(&self.name)
+        } else {
+            &self.prefix
+        };
+        let folder = cache::compiled(&sources, (build, name, flags), |folder| {
             let mut mpicc = Command::new(self.program("mpicc"));
             // conda's wrapper would ask for conda's own compiler.
             mpicc.env("OMPI_CC", env::var_os("CC").unwrap_or("cc".into()));

@@ -12,6 +12,11 @@ pub fn root() -> PathBuf {
     env::var_os("CARGO_MANIFEST_DIR").map_or(at_build_time.into(), PathBuf::from)
 }
 
+/// Whether these tests run from what `tests/scripts/bundle` has packed.
+pub(crate) fn in_bundle() -> bool {
+    root().join(".bundle").exists()
+}
+
 /// Cargo's output folder for the profile that these tests were built with.
 pub(crate) fn profile_folder() -> PathBuf {
     let tests = env::current_exe().unwrap();
