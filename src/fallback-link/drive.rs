@@ -154,7 +154,7 @@ pub fn give_orders(_: &AfterModex, facts: &Facts) {
     let orders = Orders {
         mode: facts.fallback.mode,
         native: native.native,
-        memory: native.memory,
+
         stop,
     };
     state().native = Some((facts.job.clone(), native));

@@ -2,8 +2,8 @@
 
 use facts::FallbackMode;
 use std::ffi::CStr;
+use verdict::MemoryKind;
 use verdict::calls::{Arguments, Call, Coverage};
-use verdict::{Answer, MemoryKind};
 
 pub const SYMBOL: &CStr = c"ompi_cuda_aware_fallback";
 
@@ -45,8 +45,7 @@ pub struct Orders {
     pub mode: FallbackMode,
     /// What works without the fallback.
     pub native: Coverage,
-    /// Likewise, for each kind of memory.
-    pub memory: [Answer; MemoryKind::ALL.len()],
+
     /// Ends the job.
     pub stop: fn(&Stop) -> !,
 }

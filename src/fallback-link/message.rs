@@ -5,7 +5,7 @@
 use crate::interface::Stop;
 use facts::Job;
 use verdict::render::{self, printable};
-use verdict::{Code, MemoryKind, Verdict};
+use verdict::{Answer, Code, MemoryKind, Verdict};
 
 /// Why `abort` stops the job. `native` is the verdict without the fallback.
 pub fn stopping(stop: &Stop, job: &Job, native: &Verdict) -> String {
@@ -21,14 +21,21 @@ pub fn stopping(stop: &Stop, job: &Job, native: &Verdict) -> String {
         printable(&job.host),
         printable(stop.function),
     );
-    let judgement = native.native.judge(stop.call, stop.arguments);
+    let judgement = native.native.judge_on(stop.kind, stop.call, stop.arguments);
     let exception = judgement.exception.map(|exception| exception.code);
     let mut causes: Vec<_> = native
         .findings
         .iter()
         .filter(|finding| Some(finding.code) == exception)
         .collect();
-    if causes.is_empty() {
+    if causes.is_empty() && native.answer(judgement.class) == Answer::Yes {
+        causes.extend(
+            native
+                .findings
+                .iter()
+                .find(|finding| finding.code == Code::MemoryKindUnsupported),
+        );
+    } else if causes.is_empty() {
         causes = native.causes(&[judgement.class], native.answer(judgement.class));
     }
     causes

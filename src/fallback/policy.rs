@@ -62,28 +62,15 @@ pub fn must_stage(
         .into_iter()
         .flatten()
         .map(|allocation| allocation.kind);
-    let judgement = orders.native.judge(call, arguments);
-    // The judgement is about memory from `cudaMalloc`.
-    let on = |kind: MemoryKind| {
-        let kind_works = orders.memory[kind as usize].max(Answer::Unknown);
-        match kind {
-            MemoryKind::Plain => judgement.answer,
-            MemoryKind::Pool | MemoryKind::Vmm => judgement.answer.and(kind_works),
-            // The CPU can reach it, but Open MPI's CUDA support miscopies it as it does the rest.
-            MemoryKind::Managed if judgement.exception.is_some() => Answer::Unknown,
-            MemoryKind::Managed => kind_works,
-        }
-    };
+    let judge = |kind| orders.native.judge_on(kind, call, arguments);
     let has_managed = kinds.clone().any(|kind| kind == MemoryKind::Managed);
-    let answer = |kind| {
-        if has_managed && on(kind) == Answer::No {
-            Answer::Unknown
-        } else {
-            on(kind)
-        }
+    let answer = |kind| match judge(kind).answer {
+        Answer::No if has_managed => Answer::Unknown,
+        answer => answer,
     };
-    if caller == Caller::Program {
+    if caller == Caller::Program && LISTENER.get().is_some() {
         kinds.clone().for_each(|kind| {
+            let judgement = judge(kind);
             record(DeviceCall {
                 call,
                 memory: kind,

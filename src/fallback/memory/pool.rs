@@ -20,7 +20,8 @@ const MOST_IDLE_PAGEABLE: usize = 64 << 20;
 const MOST_GUARDED: usize = 8192;
 
 // SAFETY: the call has no preconditions.
-static PAGE: Lazy<usize> = Lazy::new(|| unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize);
+pub(super) static PAGE: Lazy<usize> =
+    Lazy::new(|| unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize);
 
 static POOL: Mutex<Pool> = Mutex::new(Pool {
     idle_pinned: Shelf(BTreeMap::new()),
@@ -84,10 +85,10 @@ struct Pool {
 }
 
 impl Pool {
-    fn map(&mut self, bytes: usize, flags: i32) -> Result<Mapping> {
+    fn map(&mut self, bytes: usize) -> Result<Mapping> {
         let is_guarded = self.guarded < MOST_GUARDED;
         let whole = bytes + if is_guarded { *PAGE } else { 0 };
-        let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         // SAFETY: the kernel picks the address, and the guard page lies in the new mapping.
         unsafe {
             let address = libc::mmap(
@@ -180,7 +181,6 @@ fn rounded(bytes: usize) -> Result<usize> {
 /// Host memory that begins at a page, and holds whatever its last user left.
 pub struct HostBuffer {
     mapping: Mapping,
-    is_sparse: bool,
 }
 
 impl HostBuffer {
@@ -192,32 +192,12 @@ impl HostBuffer {
             None => {
                 let idle = pool.idle_pageable.take(bytes);
                 pool.idle_pageable_bytes -= idle.map_or(0, |idle| idle.bytes);
-                let mut mapping = idle.map_or_else(|| pool.map(bytes, 0), Ok)?;
+                let mut mapping = idle.map_or_else(|| pool.map(bytes), Ok)?;
                 pool.try_to_pin(&mut mapping, near);
                 mapping
             }
         };
-        Ok(Self {
-            mapping,
-            is_sparse: false,
-        })
-    }
-
-    /// For a long span of which little is used: only the pages that are touched take memory.
-    pub fn sparse(bytes: usize) -> Result<Self> {
-        let mapping = pool().map(bytes.next_multiple_of(*PAGE), libc::MAP_NORESERVE)?;
-        // SAFETY: the mapping is ours. Huge pages would make each touched byte cost 2 MiB.
-        unsafe {
-            libc::madvise(
-                mapping.address as *mut c_void,
-                mapping.bytes,
-                libc::MADV_NOHUGEPAGE,
-            )
-        };
-        Ok(Self {
-            mapping,
-            is_sparse: true,
-        })
+        Ok(Self { mapping })
     }
 
     pub fn address(&self) -> isize {
@@ -227,10 +207,9 @@ impl HostBuffer {
 
 impl Drop for HostBuffer {
     fn drop(&mut self) {
-        match (self.is_sparse, self.mapping.is_pinned) {
-            (true, _) => pool().unmap(self.mapping),
-            (false, true) => pool().idle_pinned.put(self.mapping),
-            (false, false) => pool().keep_pageable(self.mapping),
+        match self.mapping.is_pinned {
+            true => pool().idle_pinned.put(self.mapping),
+            false => pool().keep_pageable(self.mapping),
         }
     }
 }

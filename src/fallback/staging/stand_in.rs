@@ -4,7 +4,7 @@ use super::block::Block;
 use super::locate::Locator;
 use crate::counters;
 use crate::failure::Result;
-use crate::memory::{Allocation, Direction, HostBuffer, Located, copy};
+use crate::memory::{Allocation, Direction, HostBuffer, Located, SparseBuffer, copy};
 
 /// A mirror keeps the alignment of the user's buffer up to this, for vector instructions.
 const ALIGNMENT: isize = 64;
@@ -12,9 +12,16 @@ const ALIGNMENT: isize = 64;
 const LONGEST_SPARSE_SPAN_TO_PIN: usize = 16 << 20;
 const SMALLEST_SHARE_TO_PIN: usize = 4;
 
+enum Memory {
+    Pooled(HostBuffer),
+    Sparse(SparseBuffer),
+}
+
 /// It refers to no datatype and to no array of counts, which the program may free meanwhile.
 pub struct StandIn {
-    buffer: HostBuffer,
+    _memory: Memory,
+    /// The address from which the runs count their staged places.
+    start: isize,
     /// What to pass to Open MPI as the buffer argument.
     pub argument: isize,
     read: Vec<Located>,
@@ -56,7 +63,8 @@ impl StandIn {
         };
         Ok(Self {
             argument: buffer.address(),
-            buffer,
+            start: buffer.address(),
+            _memory: Memory::Pooled(buffer),
             read,
             written,
         })
@@ -89,15 +97,25 @@ impl StandIn {
             (end - origin) as usize,
             all.iter().map(Block::bytes).sum::<usize>(),
         );
-        let buffer = match span
+        let memory = if span
             <= LONGEST_SPARSE_SPAN_TO_PIN.max(bytes.saturating_mul(SMALLEST_SHARE_TO_PIN))
         {
-            true => HostBuffer::new(span, near)?,
-            false => HostBuffer::sparse(span)?,
+            Memory::Pooled(HostBuffer::new(span, near)?)
+        } else {
+            let runs = locate(all.iter().copied(), near, None)?;
+            let spans = runs.iter().map(|located| located.run.span());
+            Memory::Sparse(SparseBuffer::new(
+                spans.map(|span| span.start..span.end + ALIGNMENT).collect(),
+            )?)
+        };
+        let start = match &memory {
+            Memory::Pooled(buffer) => buffer.address(),
+            Memory::Sparse(buffer) => origin + buffer.distance,
         };
         Ok(Self {
-            argument: all[0].buffer + (buffer.address() - origin),
-            buffer,
+            argument: all[0].buffer + (start - origin),
+            start,
+            _memory: memory,
             read: locate(read.iter().copied(), near, Some(origin))?,
             written: locate(written.iter().copied(), near, Some(origin))?,
         })
@@ -109,7 +127,7 @@ impl StandIn {
     /// MPI may read the user's buffer now, and Open MPI is not using the stand-in.
     pub unsafe fn fill(&self) -> Result {
         // SAFETY: the stand-in was made to hold these runs.
-        unsafe { copy_and_count(&self.read, self.buffer.address(), Direction::FromUser) }
+        unsafe { copy_and_count(&self.read, self.start, Direction::FromUser) }
     }
 
     /// Copies out what the call writes; of a packed message, only the `received` bytes.
@@ -131,7 +149,7 @@ impl StandIn {
             });
         let runs = parts.as_ref().unwrap_or(&self.written);
         // SAFETY: the stand-in was made to hold these runs.
-        unsafe { copy_and_count(runs, self.buffer.address(), Direction::ToUser) }
+        unsafe { copy_and_count(runs, self.start, Direction::ToUser) }
     }
 }
 
