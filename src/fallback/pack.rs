@@ -112,10 +112,8 @@ impl Convertors {
         };
         for (imports, function) in self.imports.iter().zip(functions) {
             // SAFETY: the functions have one type, and ours call the originals.
-            if !imports
-                .iter()
-                .all(|import| unsafe { import.redirect(function as usize) })
-            {
+            let redirect = |import: &Import| unsafe { import.redirect(function as usize) };
+            if !imports.iter().all(redirect) {
                 return Err("libmpi's imports cannot be written".into());
             }
         }

@@ -169,9 +169,19 @@ pub const EXCEPTIONS: &[Exception] = &[
         calls: SENDS_AND_RECEIVES
             .and(COLLECTIVES)
             .and(REDUCTIONS.except(SCATTERED_REDUCTIONS))
-            .and(FILE_ACCESS)
             .and(Calls::of(&[Pack, Unpack])),
         subject: "nearly any call",
+        condition: "with MPI_BOTTOM",
+        failure: Failure::Crash,
+        certain: true,
+        arguments: |_, with| with.layout.absolute,
+        holds: |job| job.cuda_support != Answer::No,
+    },
+    // So does ompio (common_ompio_buffer.c, 4.1.6 and 5.0.10). The fallback does not stage these.
+    Exception {
+        code: Code::GapBottom,
+        calls: FILE_ACCESS,
+        subject: "MPI-IO",
         condition: "with MPI_BOTTOM",
         failure: Failure::Crash,
         certain: true,
@@ -338,8 +348,18 @@ pub const EXCEPTIONS: &[Exception] = &[
     // Some of their algorithms and components first copy the data to the host in a way that works.
     Exception {
         code: Code::GapBottom,
-        calls: PUT_AND_GET.and(SCATTERED_REDUCTIONS),
-        subject: "MPI_Put, MPI_Get and MPI_Reduce_scatter(_block)",
+        calls: SCATTERED_REDUCTIONS,
+        subject: "MPI_Reduce_scatter(_block)",
+        condition: "with MPI_BOTTOM",
+        failure: Failure::Crash,
+        certain: false,
+        arguments: |_, with| with.layout.absolute,
+        holds: |_| true,
+    },
+    Exception {
+        code: Code::GapBottom,
+        calls: PUT_AND_GET,
+        subject: "MPI_Put and MPI_Get",
         condition: "with MPI_BOTTOM",
         failure: Failure::Crash,
         certain: false,

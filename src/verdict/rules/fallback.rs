@@ -128,7 +128,7 @@ fn lift(setup: &Setup, possible: Answer, verdict: &mut Verdict) {
                 .any(|class| STAGED_CLASSES.contains(class))
         {
             finding.affects.retain(|class| {
-                !STAGED_CLASSES.contains(class) && !(supplied && *class == Class::Io)
+                !(STAGED_CLASSES.contains(class) || (supplied && *class == Class::Io))
             });
             finding.severity = Severity::Note;
             finding.message += "; the fallback stages device buffers instead";

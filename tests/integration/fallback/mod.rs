@@ -4,6 +4,7 @@
 mod abort;
 mod answers;
 mod calls;
+mod han;
 mod limits;
 mod processes;
 mod test_bed;

@@ -127,3 +127,16 @@ fn it_is_offered_only_where_it_runs_and_no_setting_helps() {
     });
     assert!(!switched_off.fix(Code::OmpiCudaDisabled).contains(OFFER));
 }
+
+/// Otherwise it would stay whole under `stage`, and deny calls that work.
+#[test]
+fn no_exception_mixes_calls_that_are_staged_with_others() {
+    for exception in crate::calls::EXCEPTIONS {
+        let (calls, others) = (exception.calls, crate::NOT_STAGED);
+        assert!(
+            calls.except(others).is_empty() || calls.intersection(others).is_empty(),
+            "{}",
+            exception.description()
+        );
+    }
+}
