@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use super::portable;
-use support::{CONDA_4, Job, root};
+use super::without_particulars;
+use support::{CONDA_4, DEBIAN, Job, root, write_script};
 
 /// The lines of a page's shell blocks that use the product, rather than build or test it.
 fn command_lines(page: &str) -> Vec<&str> {
@@ -48,17 +48,54 @@ fn every_command_line_succeeds_on_a_healthy_setup() {
     );
 }
 
+/// `UPDATE=1` writes the output into the README.
 #[test]
-fn the_readme_opens_with_a_real_report() {
-    let Some(job) = Job::new(CONDA_4, "+no-plugin +two-devices") else {
+fn the_readme_opens_with_real_output() {
+    let Some(mut job) = Job::new(
+        DEBIAN,
+        "+no-plugin +two-devices odls_base_sigkill_timeout=0",
+    ) else {
         return;
     };
-    let report = portable(&job, &job.command(&[]))
-        .replace("PREFIX", "/opt/conda")
-        .replace("DRIVER", "/usr/lib64");
-    let readme = fs::read_to_string(root().join("README.md")).unwrap();
-    assert!(
-        readme.contains(&format!("$ ompi-cuda-info\n{report}```")),
-        "{report}"
+    job.set("OMPI_ALLOW_RUN_AS_ROOT", "1");
+    job.set("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
+    job.set("OMPI_MCA_rmaps_base_oversubscribe", "1");
+    let application = job.compile("tests/programs/application.c", &[]);
+    write_script(
+        &job.home().join("app"),
+        &format!("exec {} send", application.display()),
     );
+
+    let file = root().join("README.md");
+    let readme = fs::read_to_string(&file).unwrap();
+    let steps = regex::Regex::new(r"(?s)```console\n\$ ([^\n]*)\n.*?```").unwrap();
+    assert_eq!(steps.find_iter(&readme).count(), 3);
+    let real = steps.replace_all(&readme, |step: &regex::Captures| {
+        let output = job.shell(&format!("{} 2>&1", &step[1]));
+        // What the job itself prints before the report is left out.
+        let (gap, report) = match output
+            .stdout
+            .split_once("ompi-cuda-info: report on this job\n")
+        {
+            Some((before, report)) => (
+                if before.trim().is_empty() {
+                    ""
+                } else {
+                    "...\n"
+                },
+                report,
+            ),
+            None => ("", &*output.stdout),
+        };
+        let report = without_particulars(&job, report)
+            .replace(&format!("/{}-linux-gnu", std::env::consts::ARCH), "")
+            .replace("PREFIX", "/usr")
+            .replace("HOME", "~")
+            .replace("HOST", "gpu01");
+        format!("```console\n$ {}\n{gap}{report}```", &step[1])
+    });
+    if std::env::var_os("UPDATE").is_some() {
+        return fs::write(file, &*real).unwrap();
+    }
+    assert!(real == readme, "the README should read:\n{real}");
 }
