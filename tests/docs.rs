@@ -134,7 +134,12 @@ fn it_names_every_variable_and_parameter_and_no_other() {
             "{name}"
         );
     }
+    let counters = ["calls", "bytes"].map(|unit| format!("mpi_cuda_fallback_staged_{unit}"));
     for (page, name) in mentions(r"(?:\b|OMPI_MCA_)((?:mpi|hook)_\w*cuda\w*[a-z0-9])\b") {
-        assert!(names.contains(&name), "{name} in {}", page.display());
+        assert!(
+            names.contains(&name) || counters.contains(&name),
+            "{name} in {}",
+            page.display()
+        );
     }
 }

@@ -126,6 +126,7 @@ fn ask(pair: &Pair) {
     for (name, what) in [
         ("mpix", "MPIX_Query_cuda_support"),
         ("header", "the header"),
+        ("header_function", "the header, for a long function name"),
         ("info", "the info key"),
         ("mpi_t", "MPI_T_cvar_read"),
         ("mpi_t_open", "MPI_T_init_thread"),

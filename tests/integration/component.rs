@@ -11,7 +11,7 @@ use verdict::Code;
 const ON: &str = "opal_cuda_support=1";
 
 #[test]
-fn it_links_no_mpi_ucx_or_cuda_and_exports_only_its_components() {
+fn it_links_no_mpi_ucx_or_cuda_and_exports_only_its_entry_points() {
     let read = |tool: &str, options: &[&str]| {
         String::from_utf8(
             Command::new(tool)
@@ -34,7 +34,7 @@ fn it_links_no_mpi_ucx_or_cuda_and_exports_only_its_components() {
     let exported = read("nm", &["-D", "--defined-only", "--format=just-symbols"]);
     assert_eq!(
         exported,
-        "mca_hook_cuda_aware_component\nmca_reachable_cuda_aware_component\n"
+        "mca_hook_cuda_aware_component\nmca_reachable_cuda_aware_component\nompi_cuda_aware_watch\n"
     );
 }
 

@@ -90,6 +90,9 @@ static void ask(void)
     MPI_T_cvar_handle handle;
     TIME("mpix", 1000000, sink += MPIX_Query_cuda_support());
     ask_the_header("header");
+    const char *volatile function = "MPI_Neighbor_alltoallw_init";
+    TIME("header_function", 1000000,
+         sink += MPIX_Query_cuda_runtime_function(function, MPIX_CUDA_RUNTIME_BASIC_USE));
     TIME("info", 1000000, MPI_Info_get(MPI_INFO_ENV, "mpi_runtime_cuda_support", 15, value, &found));
     MPI_Query_thread(&level);
     TIME("mpi_t_open", 1, MPI_T_init_thread(level, &level));

@@ -15,11 +15,19 @@ fn command_lines(page: &str) -> Vec<&str> {
         .collect()
 }
 
+/// Lets Open MPI 4's `mpirun` work with no options, as the manual writes it, for root too and on one core.
+fn allow_a_bare_mpirun(job: &mut Job) {
+    job.set("OMPI_ALLOW_RUN_AS_ROOT", "1");
+    job.set("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
+    job.set("OMPI_MCA_rmaps_base_oversubscribe", "1");
+}
+
 #[test]
 fn every_command_line_succeeds_on_a_healthy_setup() {
-    let Some(job) = Job::new(CONDA_4, "opal_cuda_support=1") else {
+    let Some(mut job) = Job::new(CONDA_4, "opal_cuda_support=1") else {
         return;
     };
+    allow_a_bare_mpirun(&mut job);
     let probe = job.compile("tests/programs/probe.c", &[]);
     fs::copy(probe, job.home().join("app")).unwrap();
     let docs = fs::read_dir(root().join("docs")).unwrap();
@@ -27,15 +35,16 @@ fn every_command_line_succeeds_on_a_healthy_setup() {
         .map(|entry| entry.unwrap().path())
         .chain([root().join("README.md")])
         .filter(|path| path.is_file());
-    let mut script = String::from(
-        "set -exo pipefail
-         mpirun() { command mpirun --allow-run-as-root --host localhost:2 --bind-to none \"$@\"; }\n",
-    );
+    let mut script = String::from("set -exo pipefail\n");
     for page in pages {
         for line in command_lines(&fs::read_to_string(page).unwrap()) {
             // Scaled down, and kept from changing the build that other tests use.
             script += &line
                 .replace("-n 64", "-n 2")
+                .replace("-n 4", "-n 2")
+                .replace("srun", "mpirun -n 2")
+                .replace("python train.py", "./app")
+                .replace("./program", "./app")
                 .replace("info install", "info install --destdir staged")
                 .replace("/opt/openmpi", job.build.prefix.to_str().unwrap());
             script += "\n";
@@ -57,9 +66,7 @@ fn the_readme_opens_with_real_output() {
     ) else {
         return;
     };
-    job.set("OMPI_ALLOW_RUN_AS_ROOT", "1");
-    job.set("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
-    job.set("OMPI_MCA_rmaps_base_oversubscribe", "1");
+    allow_a_bare_mpirun(&mut job);
     let application = job.compile("tests/programs/application.c", &[]);
     write_script(
         &job.home().join("app"),
