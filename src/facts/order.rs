@@ -1,5 +1,7 @@
 //! Sorting for the library that every job loads, where each use of the standard sort costs 3 kB.
 
+use std::collections::{BTreeMap, BinaryHeap};
+
 /// A stable insertion sort, for lists of components or findings.
 pub fn sort_short_list<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
     for end in 1..items.len() {
@@ -14,9 +16,16 @@ pub fn sort_short_list<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
 
 /// The different items in rising order, from a list of any length.
 pub fn sorted_set<T: Ord>(items: Vec<T>) -> Vec<T> {
-    let mut items = std::collections::BinaryHeap::from(items).into_sorted_vec();
+    let mut items = BinaryHeap::from(items).into_sorted_vec();
     items.dedup();
     items
+}
+
+/// Collecting into a map sorts the entries first, and this does not.
+pub fn map_of<K: Ord, V>(entries: impl IntoIterator<Item = (K, V)>) -> BTreeMap<K, V> {
+    let mut map = BTreeMap::new();
+    map.extend(entries);
+    map
 }
 
 #[cfg(test)]

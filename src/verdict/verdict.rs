@@ -36,9 +36,7 @@ pub struct Verdict {
 impl Verdict {
     pub fn unknown(why: Finding) -> Self {
         Self {
-            operations: Class::iter()
-                .map(|class| (class, Answer::Unknown))
-                .collect(),
+            operations: facts::map_of(Class::iter().map(|class| (class, Answer::Unknown))),
             coverage: Coverage::UNKNOWN,
             native: Coverage::UNKNOWN,
             memory: [Answer::Unknown; _],
@@ -55,6 +53,13 @@ impl Verdict {
             Code::MpiNotStarted,
             "MPI has not finished starting",
         ))
+    }
+
+    /// Puts the findings in their order, after some were added.
+    pub fn sort_findings(&mut self) {
+        facts::sort_short_list(&mut self.findings, |finding| {
+            (finding.severity, finding.code)
+        });
     }
 
     pub fn answer(&self, class: Class) -> Answer {

@@ -39,9 +39,7 @@ pub fn add_cuda_ipc_trial(facts: &Facts, verdict: &mut Verdict) {
         *plain = plain.and(Answer::Unknown);
     }
     verdict.findings.push(finding);
-    verdict
-        .findings
-        .sort_by_key(|finding| (finding.severity, finding.code));
+    verdict.sort_findings();
 }
 
 /// pml/ob1 tries to send the data through the host after each error (`pml_ob1_recvreq.c`, 5.0.10),

@@ -77,7 +77,7 @@ pub fn decide(facts: &Facts) -> Verdict {
         memory: native.memory,
         coverage: native,
         native,
-        operations: Class::ALL.into_iter().zip(classes).collect(),
+        operations: facts::map_of(Class::ALL.into_iter().zip(classes)),
         pml: facts.winner.clone().unwrap_or("none".into()),
         path: if possible.and(p2p) == Answer::No {
             "none".into()
@@ -88,8 +88,6 @@ pub fn decide(facts: &Facts) -> Verdict {
         findings: std::mem::take(findings),
     };
     fallback::apply(&setup, possible, &mut verdict);
-    verdict
-        .findings
-        .sort_unstable_by_key(|finding| (finding.severity, finding.code));
+    verdict.sort_findings();
     verdict
 }

@@ -35,7 +35,7 @@ fn through_list(facts: &Facts, list: &Setting, findings: &mut [Finding]) {
     } else {
         &delimiter
     };
-    let wanted = findings.iter().flat_map(foreign).collect();
+    let wanted = facts::map_of(findings.iter().flat_map(foreign));
     let fixed = rewritten(list, delimiter, wanted);
     for finding in findings {
         let Some((name, _)) = foreign(finding).next() else {
