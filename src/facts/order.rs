@@ -1,6 +1,6 @@
 //! Sorting for the library that every job loads, where each use of the standard sort costs 3 kB.
 
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BinaryHeap;
 
 /// A stable insertion sort, for lists of components or findings.
 pub fn sort_short_list<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
@@ -19,13 +19,6 @@ pub fn sorted_set<T: Ord>(items: Vec<T>) -> Vec<T> {
     let mut items = BinaryHeap::from(items).into_sorted_vec();
     items.dedup();
     items
-}
-
-/// Collecting into a map sorts the entries first, and this does not.
-pub fn map_of<K: Ord, V>(entries: impl IntoIterator<Item = (K, V)>) -> BTreeMap<K, V> {
-    let mut map = BTreeMap::new();
-    map.extend(entries);
-    map
 }
 
 #[cfg(test)]

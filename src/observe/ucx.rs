@@ -7,7 +7,7 @@ use loader::Library;
 use ompi::abi::*;
 use ompi::host::{self, Host};
 use ompi::vars;
-use std::collections::BTreeMap;
+use facts::Map;
 use std::ffi::c_void;
 use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
@@ -59,7 +59,7 @@ pub unsafe fn context(
     version: Version,
     module: *mut c_void,
     bid: Option<i32>,
-    settings: &mut BTreeMap<String, Setting>,
+    settings: &mut Map<String, Setting>,
 ) -> Option<UcxContext> {
     let ucp = Library::loaded("libucp.so")?;
     let module = NonNull::new(module).or_else(|| host::symbol(c"ompi_pml_ucx"))?;
@@ -201,7 +201,7 @@ fn module_file(ucp: &Library, module: &str) -> Option<String> {
 }
 
 /// The cache needs memory events. Before UCX 1.12 its switch was not a global option.
-fn uses_cache(ucp: &Library, settings: &BTreeMap<String, Setting>) -> bool {
+fn uses_cache(ucp: &Library, settings: &Map<String, Setting>) -> bool {
     let given = |name| settings.get(name).map(|setting| setting.value.clone());
     let cache = ucx_config::of_process(ucp, c"MEMTYPE_CACHE");
     [
@@ -220,7 +220,7 @@ fn uses_cache(ucp: &Library, settings: &BTreeMap<String, Setting>) -> bool {
 fn cache_hooks_loaded(
     ucp: &Library,
     version: Version,
-    settings: &BTreeMap<String, Setting>,
+    settings: &Map<String, Setting>,
 ) -> Option<bool> {
     if loader::loaded_path("libucm_cuda.so").is_some() {
         return Some(true);

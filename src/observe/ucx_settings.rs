@@ -4,7 +4,7 @@ use crate::{config_files, ucx_config};
 use facts::{Setting, Source, Version, parse_flag};
 use loader::Library;
 use ompi::vars;
-use std::collections::BTreeMap;
+use facts::Map;
 use std::env::var_os;
 use std::ffi::CString;
 use std::path::{Path, PathBuf};
@@ -38,7 +38,7 @@ const PREFIX_COMES_FIRST: Version = Version(1, 9, 0);
 const PRINTED_IN_FULL: usize = 120;
 
 /// Open MPI's parameters for pml/ucx, which vanish when it loses.
-pub fn of_open_mpi(settings: &mut BTreeMap<String, Setting>) {
+pub fn of_open_mpi(settings: &mut Map<String, Setting>) {
     let found = ["pml_ucx_tls", "pml_ucx_devices", "pml_ucx_priority"]
         .into_iter()
         .filter_map(vars::mca);
@@ -57,7 +57,7 @@ pub fn of_open_mpi(settings: &mut BTreeMap<String, Setting>) {
 /// (`ucs_config_parser_fill_opts`, UCX 1.19). A value from the environment is taken as it is.
 /// Where a file names a setting, only UCX knows whether that line counts, so it is asked. That
 /// takes a while, and most jobs have no such line.
-pub fn of_ucx(ucp: &Library, version: Version, settings: &mut BTreeMap<String, Setting>) {
+pub fn of_ucx(ucp: &Library, version: Version, settings: &mut Map<String, Setting>) {
     let mut lines = Vec::new();
     if version >= READS_FILES {
         let wanted = |name: &str| {

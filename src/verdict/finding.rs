@@ -4,7 +4,7 @@ use crate::calls::Calls;
 use crate::{Class, Code, Owner, Severity};
 use facts::{Facts, Setting, Source};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use facts::Map;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
@@ -25,7 +25,7 @@ pub struct Finding {
 pub struct Fix {
     pub text: String,
     /// Variables to set, or with `None` to unset. Empty when no setting can do it.
-    pub env: BTreeMap<String, Option<String>>,
+    pub env: Map<String, Option<String>>,
 }
 
 impl Finding {
@@ -39,7 +39,7 @@ impl Finding {
             source: None,
             fix: Fix {
                 text: page.fix.into(),
-                env: BTreeMap::new(),
+                env: Map::new(),
             },
             affects: page.affects.to_vec(),
             calls: Calls::NONE,
@@ -120,7 +120,7 @@ impl Finding {
             };
             self.fix = Fix {
                 text: out_of_reach,
-                env: BTreeMap::new(),
+                env: Map::new(),
             };
             return self;
         }

@@ -3,7 +3,7 @@
 use crate::calls::Coverage;
 use crate::{Answer, Class, Code, Finding, MemoryKind, Severity};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use facts::Map;
 use strum::{EnumCount, IntoEnumIterator};
 
 /// How one PML fared in selection.
@@ -17,7 +17,7 @@ pub struct PmlResult {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
-    pub operations: BTreeMap<Class, Answer>,
+    pub operations: Map<Class, Answer>,
     /// The answer for each call, given its arguments.
     pub coverage: Coverage,
     /// What Open MPI and its libraries can do by themselves, without the fallback.
@@ -36,7 +36,7 @@ pub struct Verdict {
 impl Verdict {
     pub fn unknown(why: Finding) -> Self {
         Self {
-            operations: facts::map_of(Class::iter().map(|class| (class, Answer::Unknown))),
+            operations: Class::iter().map(|class| (class, Answer::Unknown)).collect(),
             coverage: Coverage::UNKNOWN,
             native: Coverage::UNKNOWN,
             memory: [Answer::Unknown; _],

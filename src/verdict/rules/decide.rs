@@ -77,7 +77,7 @@ pub fn decide(facts: &Facts) -> Verdict {
         memory: native.memory,
         coverage: native,
         native,
-        operations: facts::map_of(Class::ALL.into_iter().zip(classes)),
+        operations: Class::ALL.into_iter().zip(classes).collect(),
         pml: facts.winner.clone().unwrap_or("none".into()),
         path: if possible.and(p2p) == Answer::No {
             "none".into()

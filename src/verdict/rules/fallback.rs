@@ -142,7 +142,7 @@ fn lift(setup: &Setup, possible: Answer, verdict: &mut Verdict) {
         Answer::Yes => [&verdict.path, "+fallback"].concat(),
         _ => "fallback/host-staging".into(),
     };
-    verdict.operations = facts::map_of(Class::ALL.into_iter().zip(classes));
+    verdict.operations = Class::ALL.into_iter().zip(classes).collect();
     (verdict.coverage, verdict.findings) = (coverage, findings);
     verdict.memory.fill(possible);
 }

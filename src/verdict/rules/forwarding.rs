@@ -2,7 +2,7 @@
 
 use crate::Finding;
 use facts::{Facts, Setting, Source};
-use std::collections::BTreeMap;
+use facts::Map;
 
 const OWN: &str = "OMPI_MCA_";
 
@@ -35,7 +35,7 @@ fn through_list(facts: &Facts, list: &Setting, findings: &mut [Finding]) {
     } else {
         &delimiter
     };
-    let wanted = facts::map_of(findings.iter().flat_map(foreign));
+    let wanted = findings.iter().flat_map(foreign).collect();
     let fixed = rewritten(list, delimiter, wanted);
     for finding in findings {
         let Some((name, _)) = foreign(finding).next() else {
@@ -53,7 +53,7 @@ fn through_list(facts: &Facts, list: &Setting, findings: &mut [Finding]) {
 }
 
 /// One value for the list, whichever findings ask for a change.
-fn rewritten(list: &Setting, delimiter: &str, wanted: BTreeMap<&String, &String>) -> String {
+fn rewritten(list: &Setting, delimiter: &str, wanted: Map<&String, &String>) -> String {
     let is_kept = |entry: &&str| {
         !wanted
             .keys()

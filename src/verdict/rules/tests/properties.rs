@@ -3,7 +3,7 @@
 use super::fixtures::*;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use std::collections::BTreeMap;
+use facts::Map;
 
 const FAULTS: &[fn(&mut Facts)] = &[
     |facts| facts.gpu.driver = Driver::Absent("not found".into()),
@@ -116,7 +116,7 @@ proptest! {
 
     #[test]
     fn fixes_never_contradict_each_other(facts in troubled()) {
-        let mut all = BTreeMap::new();
+        let mut all = Map::new();
         for (name, value) in decide(&facts).findings.into_iter().flat_map(|finding| finding.fix.env) {
             prop_assert!(all.insert(name.clone(), value.clone()).is_none_or(|earlier| earlier == value), "{name}");
         }
