@@ -2,12 +2,12 @@
 
 use crate::image;
 use crate::{ucx_config, ucx_settings};
+use facts::Map;
 use facts::{Setting, Ucx, UcxContext, UcxMatch, Version, parse_flag};
 use loader::Library;
 use ompi::abi::*;
 use ompi::host::{self, Host};
 use ompi::vars;
-use facts::Map;
 use std::ffi::c_void;
 use std::path::{Path, PathBuf};
 use std::ptr::NonNull;

@@ -1,10 +1,10 @@
 //! The settings that steer UCX. Most only explain a verdict; some tell what the context cannot.
 
 use crate::{config_files, ucx_config};
+use facts::Map;
 use facts::{Setting, Source, Version, parse_flag};
 use loader::Library;
 use ompi::vars;
-use facts::Map;
 use std::env::var_os;
 use std::ffi::CString;
 use std::path::{Path, PathBuf};

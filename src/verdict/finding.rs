@@ -2,9 +2,9 @@
 
 use crate::calls::Calls;
 use crate::{Class, Code, Owner, Severity};
+use facts::Map;
 use facts::{Facts, Setting, Source};
 use serde::{Deserialize, Serialize};
-use facts::Map;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {

@@ -2,8 +2,8 @@
 
 use crate::calls::Coverage;
 use crate::{Answer, Class, Code, Finding, MemoryKind, Severity};
-use serde::{Deserialize, Serialize};
 use facts::Map;
+use serde::{Deserialize, Serialize};
 use strum::{EnumCount, IntoEnumIterator};
 
 /// How one PML fared in selection.
@@ -36,7 +36,9 @@ pub struct Verdict {
 impl Verdict {
     pub fn unknown(why: Finding) -> Self {
         Self {
-            operations: Class::iter().map(|class| (class, Answer::Unknown)).collect(),
+            operations: Class::iter()
+                .map(|class| (class, Answer::Unknown))
+                .collect(),
             coverage: Coverage::UNKNOWN,
             native: Coverage::UNKNOWN,
             memory: [Answer::Unknown; _],

@@ -1,8 +1,8 @@
 //! Makes a fix reach the ranks. `mpirun` forwards only Open MPI's own variables to other hosts.
 
 use crate::Finding;
-use facts::{Facts, Setting, Source};
 use facts::Map;
+use facts::{Facts, Setting, Source};
 
 const OWN: &str = "OMPI_MCA_";
 

@@ -1,9 +1,9 @@
 //! What must hold however the faults combine.
 
 use super::fixtures::*;
+use facts::Map;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use facts::Map;
 
 const FAULTS: &[fn(&mut Facts)] = &[
     |facts| facts.gpu.driver = Driver::Absent("not found".into()),
