@@ -185,7 +185,7 @@ fn each_way_for_ucx_to_lose_has_its_code() {
     lost(Outcome::Declined, |_| {}).finding(Code::UcxWorkerFailed);
     assert_eq!(
         lost(Outcome::Offered(19), |_| {}).fix(Code::UcxNoListedDevice),
-        "pml_ucx_devices=any pml_ucx_tls=any"
+        "pml_ucx_tls=any pml_ucx_devices=any"
     );
     assert_eq!(
         lost(Outcome::Offered(5), |facts| facts.context().matched =
