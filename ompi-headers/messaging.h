@@ -26,6 +26,7 @@
 #define OCA_MPI_ERR_TRUNCATE 15
 #define OCA_MPI_ERR_OTHER 16
 #define OCA_MPI_ERR_INTERN 17
+#define OCA_MPI_ERR_IN_STATUS 18
 #define OCA_MPI_ERR_NO_MEM 39
 
 /* Objects. In a debug build, a magic number comes before this. */
@@ -140,6 +141,17 @@ typedef struct oca_request {
     void *on_complete_data;
     void *communicator;
 } oca_request;
+
+typedef int (*oca_test_all_fn)(size_t count, void **requests, int *have_completed, void *statuses);
+typedef int (*oca_wait_all_fn)(size_t count, void **requests, void *statuses);
+
+typedef struct oca_request_functions {
+    void *before_test_all[2];
+    oca_test_all_fn test_all;
+    void *before_wait_all[3];
+    oca_wait_all_fn wait_all;
+    void *wait_some;
+} oca_request_functions;
 
 typedef int (*oca_progress_fn)(void);
 typedef int (*oca_progress_register_fn)(oca_progress_fn callback);

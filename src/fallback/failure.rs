@@ -1,6 +1,7 @@
 //! How a failure on a data path becomes an MPI error.
 
 use ompi::abi::*;
+use ompi::abort::{abort_job, say_before_abort};
 use ompi::guard::guarded;
 use ompi::stderr::say;
 use std::ffi::c_int;
@@ -41,6 +42,11 @@ impl fmt::Display for Failure {
 }
 
 impl Failure {
+    /// Whether staging has failed, rather than Open MPI.
+    pub fn is_ours(&self) -> bool {
+        !matches!(self, Self::Mpi(_))
+    }
+
     /// Prints the cause, which an error class cannot carry, and returns the class.
     pub fn report(self) -> c_int {
         static REPORTS: AtomicUsize = AtomicUsize::new(0);
@@ -54,6 +60,14 @@ impl Failure {
         }
         class as c_int
     }
+}
+
+/// For a failure that would leave wrong data behind `MPI_SUCCESS`.
+pub fn stop_job(what: &str) -> ! {
+    say_before_abort(&format!(
+        "stopping the job: {what} has failed, and this Open MPI would return success."
+    ));
+    abort_job()
 }
 
 /// Turns one of Open MPI's return codes into a result.

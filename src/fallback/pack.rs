@@ -4,15 +4,15 @@
 //! libopen-pal. Built-in components call the same two for each fragment of a message; the return
 //! address tells them apart, at no cost of a driver query.
 
+use crate::callers::code_of;
 use crate::counters;
-use crate::failure::{Failure, Result, to_mpi_code};
+use crate::failure::{Failure, Result, stop_job, to_mpi_code};
 use crate::imports::{Import, imports_of};
 use crate::internals::{Datatype, convertor_body, internals, needed};
 use crate::policy::{self, Caller};
 use crate::staging::{Block, repack};
 use facts::Quirk;
 use ompi::abi::*;
-use ompi::abort::{abort_job, say_before_abort};
 use once_cell::sync::OnceCell;
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
@@ -76,11 +76,7 @@ pub fn take_failure() -> Result {
 impl Convertors {
     pub fn find() -> std::result::Result<&'static Self, String> {
         CONVERTORS.get_or_try_init(|| {
-            let code_of = |name| {
-                let start = ompi::host::symbol::<c_void>(name)?;
-                Some(start.addr().get()..start.addr().get() + loader::symbol_size(start)?)
-            };
-            let callers = CALLERS.map(|(name, ..)| code_of(name).unwrap_or_default());
+            let callers = CALLERS.map(|(name, ..)| code_of(name));
             let imports = STEPS.map(|name| imports_of(name, callers[0].start as *const c_void));
             if callers[..ESSENTIAL].iter().any(Range::is_empty) || imports.iter().any(Vec::is_empty)
             {
@@ -193,10 +189,7 @@ unsafe fn convert_whole_buffer(
             && call.operation == Operation::Unpack
             && internals().host.has(Quirk::UnpackDropsErrors)
         {
-            say_before_abort(
-                "stopping the job: MPI_Unpack has failed, and this Open MPI would return success.",
-            );
-            abort_job();
+            stop_job("MPI_Unpack");
         }
         bytes.write(if is_done {
             (*convertor_body(convertor)).local_size

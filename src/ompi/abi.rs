@@ -33,6 +33,7 @@ pub const OCA_MPI_ERR_REQUEST: u32 = 7;
 pub const OCA_MPI_ERR_TRUNCATE: u32 = 15;
 pub const OCA_MPI_ERR_OTHER: u32 = 16;
 pub const OCA_MPI_ERR_INTERN: u32 = 17;
+pub const OCA_MPI_ERR_IN_STATUS: u32 = 18;
 pub const OCA_MPI_ERR_NO_MEM: u32 = 39;
 pub const OCA_OBJECT_MAGIC_HALF: u32 = 3736059629;
 pub const OCA_COLL_TABLE_FROM_END_4_0: u32 = 8;
@@ -352,6 +353,30 @@ pub struct oca_request {
     pub on_complete: oca_request_complete_fn,
     pub on_complete_data: *mut std::ffi::c_void,
     pub communicator: *mut std::ffi::c_void,
+}
+pub type oca_test_all_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        count: usize,
+        requests: *mut *mut std::ffi::c_void,
+        have_completed: *mut std::ffi::c_int,
+        statuses: *mut std::ffi::c_void,
+    ) -> std::ffi::c_int,
+>;
+pub type oca_wait_all_fn = ::std::option::Option<
+    unsafe extern "C" fn(
+        count: usize,
+        requests: *mut *mut std::ffi::c_void,
+        statuses: *mut std::ffi::c_void,
+    ) -> std::ffi::c_int,
+>;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct oca_request_functions {
+    pub before_test_all: [*mut std::ffi::c_void; 2usize],
+    pub test_all: oca_test_all_fn,
+    pub before_wait_all: [*mut std::ffi::c_void; 3usize],
+    pub wait_all: oca_wait_all_fn,
+    pub wait_some: *mut std::ffi::c_void,
 }
 pub type oca_progress_fn = ::std::option::Option<unsafe extern "C" fn() -> std::ffi::c_int>;
 pub type oca_progress_register_fn =

@@ -21,6 +21,7 @@ SAME(OCA_MPI_ERR_REQUEST, MPI_ERR_REQUEST);
 SAME(OCA_MPI_ERR_TRUNCATE, MPI_ERR_TRUNCATE);
 SAME(OCA_MPI_ERR_OTHER, MPI_ERR_OTHER);
 SAME(OCA_MPI_ERR_INTERN, MPI_ERR_INTERN);
+SAME(OCA_MPI_ERR_IN_STATUS, MPI_ERR_IN_STATUS);
 SAME(OCA_MPI_ERR_NO_MEM, MPI_ERR_NO_MEM);
 
 /* Objects. */
@@ -110,6 +111,11 @@ CALLBACK(oca_request_free_fn, ompi_request_t, req_free);
 CALLBACK(oca_request_cancel_fn, ompi_request_t, req_cancel);
 CALLBACK(oca_request_complete_fn, ompi_request_t, req_complete_cb);
 SIGNATURE(oca_request_complete_fn, ompi_grequest_complete);
+SIZE(oca_request_functions, ompi_request_fns_t);
+MEMBER(oca_request_functions, test_all, ompi_request_fns_t, req_test_all);
+MEMBER(oca_request_functions, wait_all, ompi_request_fns_t, req_wait_all);
+CALLBACK(oca_test_all_fn, ompi_request_fns_t, req_test_all);
+CALLBACK(oca_wait_all_fn, ompi_request_fns_t, req_wait_all);
 SIGNATURE(oca_progress_fn, (opal_progress_callback_t) 0);
 SIGNATURE(oca_progress_register_fn, opal_progress_register);
 SIGNATURE(oca_array_set_fn, opal_pointer_array_set_item);

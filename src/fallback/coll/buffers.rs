@@ -6,6 +6,7 @@ use crate::memory::Allocation;
 use crate::staging::{Block, StandIn};
 use ompi::abi::OCA_MPI_IN_PLACE;
 use std::ffi::{c_int, c_void};
+use verdict::calls::Layout;
 
 pub type Handle = *mut c_void;
 
@@ -97,7 +98,7 @@ impl<'a> Buffer<'a> {
         self.blocks > 0 && (self.read, self.written) != (Blocks::None, Blocks::None)
     }
 
-    pub fn has_several_elements(&self) -> bool {
+    fn has_several_elements(&self) -> bool {
         self.blocks > 1 || self.first().is_some_and(|block| block.count > 1)
     }
 
@@ -146,13 +147,32 @@ impl<'a> Buffer<'a> {
     }
 
     /// The blocks that tell where and how the data lies: the first, unless each has its own datatype.
-    pub fn samples(&self) -> impl Iterator<Item = Block> {
+    fn samples(&self) -> impl Iterator<Item = Block> {
         let count = if matches!(self.division, Division::Typed(..)) {
             self.blocks
         } else {
             1
         };
         self.chosen(self.reach).take(count)
+    }
+
+    /// How each sample lies that has data on the device. `found` is [`Self::device_memory`].
+    pub fn layouts(&self, found: Allocation) -> impl Iterator<Item = Layout> {
+        let has_several_elements = self.has_several_elements();
+        self.samples().filter_map(move |block| {
+            if !matches!(self.division, Division::Typed(..)) {
+                return Some(block.layout(Some(&found), has_several_elements));
+            }
+            // Open MPI adds such a displacement to the buffer before it looks at the address, so
+            // each block may lie anywhere (coll_basic_neighbor_alltoallw.c, 4.1.6 and 5.0.10).
+            let block = Block {
+                buffer: block.buffer.wrapping_add(block.displacement),
+                displacement: 0,
+                ..block
+            };
+            let memory = block.device_memory().unwrap_or(Some(found))?;
+            Some(block.layout(Some(&memory), has_several_elements))
+        })
     }
 
     pub fn is_plainly_on_host(&self) -> bool {

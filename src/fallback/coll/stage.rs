@@ -91,13 +91,8 @@ impl<'a> Collective<'a> {
                 if send.datatype.is_mpi_packed() != receive.datatype.is_mpi_packed()),
             ..Layout::default()
         };
-        for (buffer, memory) in buffers
-            .iter()
-            .zip(memory)
-            .filter(|(_, memory)| memory.is_some())
-        {
-            for block in buffer.samples() {
-                let of_block = block.layout(memory, buffer.has_several_elements());
+        for (buffer, memory) in buffers.iter().zip(memory) {
+            for of_block in memory.into_iter().flat_map(|found| buffer.layouts(*found)) {
                 layout.strided |= of_block.strided;
                 layout.padded |= of_block.padded;
                 layout.offset |= of_block.offset;

@@ -15,6 +15,7 @@ pub struct Internals {
     /// The class of a collective's request. MPI's functions write into the part that it adds
     /// (ompi/mca/coll/base/coll_base_util.c, 4.1.6).
     pub request_class: *mut oca_class,
+    pub request_functions: *mut oca_request_functions,
     pub communicator_size: usize,
     /// Where a communicator points to its table of collectives.
     pub coll_table: usize,
@@ -104,6 +105,12 @@ fn find() -> Result<Internals, String> {
     if class_size(c"ompi_request_t_class")? != request_tail + size_of::<oca_request>() {
         return Err("a request has an unknown size".into());
     }
+    let request_functions = needed::<oca_request_functions>(c"ompi_request_functions")?;
+    if NonNull::new(request_functions.cast()).and_then(loader::symbol_size)
+        != Some(size_of::<oca_request_functions>())
+    {
+        return Err("the table of Wait and Test functions has an unknown size".into());
+    }
     // After reduce_local come base_data, and from 5.0.10 on revoke_local before it.
     let module_words = (class_size(c"mca_coll_base_module_t_class")? - host.object_size) / 8;
     let known_words = 1 + coll_disable as usize + 3;
@@ -121,6 +128,7 @@ fn find() -> Result<Internals, String> {
             request_tail,
             request_class: needed(c"ompi_coll_base_nbc_request_t_class")
                 .or_else(|_| needed(c"ompi_request_t_class"))?,
+            request_functions,
             communicator_size,
             coll_table: communicator_size - table_from_end as usize,
             coll_disable: coll_disable as usize,

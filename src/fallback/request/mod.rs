@@ -1,6 +1,8 @@
 //! The request that the program holds while Open MPI's own works on a stand-in.
 
+mod errors;
 mod handle;
+mod pending;
 mod transfer;
 mod wrapper;
 

@@ -3,7 +3,9 @@
 //! It is an ordinary `ompi_request_t`, so every Wait and Test takes it. We poll the inner request
 //! from `opal_progress`, since its completion callback can be set only in a race with other threads.
 
+use super::errors::Errors;
 use super::handle::Handle;
+use super::pending::Pending;
 use super::transfer::{Transfer, Work};
 use crate::failure::{Failure, Result, checked, to_mpi_code};
 use crate::internals::{Communicator, Request, internals, retain};
@@ -36,10 +38,11 @@ struct State {
     transfer: Option<Transfer>,
     /// The code that the operation ended with, once its data is delivered.
     outcome: Option<c_int>,
+    errors: Errors,
 }
 
 /// No lock is held while Open MPI is called, since completion callbacks call the PML.
-static ACTIVE: Mutex<Vec<Arc<Wrapper>>> = Mutex::new(Vec::new());
+static ACTIVE: Mutex<Pending<Arc<Wrapper>>> = Mutex::new(Pending::new());
 static ACTIVE_COUNT: AtomicUsize = AtomicUsize::new(0);
 static IS_POLLED: AtomicBool = AtomicBool::new(false);
 
@@ -61,7 +64,7 @@ pub unsafe fn post(
     if !IS_POLLED.swap(true, Ordering::AcqRel) {
         // SAFETY: the callback is in a library that is never unloaded.
         checked(unsafe { (internals().register_progress)(Some(progress)) })
-            .inspect_err(|_| forget_progress())?;
+            .inspect_err(|_| IS_POLLED.store(false, Ordering::Release))?;
     }
     let mut inner = Request(null_mut());
     // SAFETY: the caller is starting the operation, and the inner request is ours once it exists.
@@ -86,8 +89,11 @@ pub unsafe fn post(
     Ok(())
 }
 
-/// Open MPI drops its progress callbacks when it finalizes.
+/// Open MPI drops its progress callbacks when it finalizes, and frees the requests that never
+/// ended, which a later Session must not poll.
 pub fn forget_progress() {
+    std::mem::forget(std::mem::replace(&mut *lock(&ACTIVE), Pending::new()));
+    ACTIVE_COUNT.store(0, Ordering::Release);
     IS_POLLED.store(false, Ordering::Release);
 }
 
@@ -112,6 +118,7 @@ impl Wrapper {
             state: Mutex::new(State {
                 transfer: Some(transfer),
                 outcome: None,
+                errors: Errors::new(is_persistent),
             }),
         });
         let request = wrapper.handle.request();
@@ -190,12 +197,14 @@ impl Wrapper {
             // SAFETY: the caller vouches for the moment, and our own request is still pending.
             to_mpi_code(|| unsafe {
                 let status = &raw const (*self.inner().fields()).status;
-                state
+                let ended = state
                     .transfer
                     .as_ref()
-                    .map_or(Ok(()), |transfer| transfer.end((*status).error, status))
+                    .map_or(Ok(()), |transfer| transfer.end((*status).error, status));
+                state.errors.note(ended)
             })
         });
+        state.errors.stop_if_lost();
         state.outcome = Some(outcome);
         if !self.is_persistent {
             state.transfer = None;
@@ -223,6 +232,8 @@ impl Wrapper {
     /// The request is pending.
     unsafe fn complete(&self, status: oca_status) {
         let request = self.handle.request();
+        // SAFETY: the caller vouches for the moment.
+        unsafe { lock(&self.state).errors.before_completing(request) };
         // SAFETY: `ompi_grequest_complete` wakes the waiters of any request, and then gives up a
         // reference (ompi/request/grequest.c, 4.1.6 and 5.0.10).
         unsafe {
@@ -237,17 +248,18 @@ impl Wrapper {
     unsafe fn restart(self: Arc<Self>) -> c_int {
         // SAFETY: the caller has both requests to itself while they are inactive.
         unsafe {
-            if !self.is_persistent || !self.handle.request().is_complete() {
+            let request = self.handle.request();
+            if !(*request.fields()).persistent || !request.is_complete() {
                 return OCA_MPI_ERR_REQUEST as c_int;
             }
             self.mark_active();
             let error = to_mpi_code(|| {
                 let mut state = lock(&self.state);
-
-                state
+                let begun = state
                     .transfer
                     .as_ref()
-                    .map_or(Ok(()), |transfer| transfer.begin())?;
+                    .map_or(Ok(()), |transfer| transfer.begin());
+                state.errors.note(begun)?;
                 let mut inner = self.inner();
                 let renew = state
                     .transfer
@@ -306,9 +318,7 @@ extern "C" fn progress() -> c_int {
     let mut count = 0;
     to_mpi_code(|| {
         let mut active = lock(&ACTIVE);
-        let ended: Vec<_> = active
-            .extract_if(.., |wrapper| wrapper.inner_is_complete())
-            .collect();
+        let ended = active.take_some(|wrapper| wrapper.inner_is_complete());
         ACTIVE_COUNT.store(active.len(), Ordering::Release);
         drop(active);
         count = ended.len() as c_int;
@@ -362,6 +372,7 @@ unsafe extern "C" fn free(place: *mut *mut c_void) -> c_int {
         if fortran_handle != OCA_MPI_UNDEFINED {
             (ompi.set_array_item)(ompi.fortran_requests, fortran_handle, null_mut());
         }
+        lock(&wrapper.state).errors.before_freeing(request);
         if !request.is_complete() {
             deliver_without_delay(&wrapper);
         }
@@ -371,7 +382,7 @@ unsafe extern "C" fn free(place: *mut *mut c_void) -> c_int {
 
 /// A program that frees an active receive learns of its data from a later message, which may
 /// come before we poll again. So the inner request's callback delivers it. If we lose the race to
-/// set that, the inner request has just completed, and we poll at once.
+/// set that, the inner request has just completed, and we deliver at once.
 ///
 /// # Safety
 /// The wrapper is in [`ACTIVE`], or is being finished.
@@ -399,6 +410,9 @@ unsafe fn deliver_without_delay(wrapper: &Arc<Wrapper>) {
             (*inner).on_complete_data = Arc::as_ptr(wrapper).cast_mut().cast();
             AtomicUsize::from_ptr((&raw mut (*inner).on_complete).cast())
                 .store(deliver as *const () as usize, Ordering::SeqCst);
+        }
+        if wrapper.inner_is_complete() {
+            wrapper.deliver();
         }
     }
     progress();

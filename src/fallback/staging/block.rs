@@ -118,9 +118,8 @@ impl Block {
 
     /// What the verdict needs to know of a block that has data in `allocation`.
     pub fn layout(&self, allocation: Option<&Allocation>, has_several_elements: bool) -> Layout {
-        let is_elsewhere = |allocation: &Allocation| {
-            self.first_byte() != self.buffer && !allocation.holds(&(self.buffer..self.buffer + 1))
-        };
+        let is_elsewhere =
+            |allocation: &Allocation| !allocation.holds(&(self.buffer..self.buffer + 1));
         Layout {
             strided: !self.datatype.is_one_piece(),
             padded: has_several_elements && self.datatype.extent() != self.datatype.true_extent(),

@@ -53,7 +53,7 @@ impl Locator {
                 Some(allocation) => allocation.holds(&span),
                 None => {
                     outer.count >= ROWS_OF_AN_ARRAY
-                        && inner.pieces() == 1
+                        && inner.span().len() <= outer.stride.unsigned_abs().max(inner.width)
                         && self.allocation_at(span.end - 1)?.is_none()
                 }
             };

@@ -4,6 +4,7 @@
 mod abort;
 mod answers;
 mod calls;
+mod corners;
 mod han;
 mod limits;
 mod processes;
