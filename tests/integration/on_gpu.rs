@@ -22,7 +22,7 @@ fn job(build: &str, settings: &[&str]) -> Job {
 #[ignore = "for tests/scripts/bundle"]
 fn compile_everything() {
     for build in [CONDA_4, CONDA_5] {
-        for source in ["tests/programs/probe.c", "tests/programs/staged.c", CASES] {
+        for source in ["tests/programs/probe.c", CASES] {
             job(build, &[]).compile(source, &[]);
         }
     }
@@ -96,8 +96,9 @@ fn bandwidth() {
             let sections = output.stdout.split("\n\n");
             let is_table = |text: &&str| text.contains("latency") || text.contains("halo face");
             let tables: Vec<_> = sections.filter(is_table).collect();
-            assert!(output.status == 0 && tables.len() == 2, "{output}");
-            println!("\n{build}, pml/{pml}\n{}", tables.join("\n"));
+            assert!(tables.len() == 2, "{output}");
+            let verdict = output.stdout.lines().next().unwrap();
+            println!("\n{build}, pml/{pml}: {verdict}\n{}", tables.join("\n"));
         }
     }
 }

@@ -59,10 +59,9 @@ fn comparisons(speed: &FallbackSpeed) -> String {
         size(face.bytes / face.blocks)
     );
     text += &line(label, face, "Open MPI's CUDA support");
-    text + &wrap(
-        "  Each pair is from one job and one transport. The fallback was made to stage these messages; \
-         mpi_cuda_fallback=stage does that only where Open MPI cannot carry them. \
-         Staging by hand is cudaMemcpy through malloc memory.",
-        2,
-    )
+    let notes = [
+        "  Each pair is from one job and one transport. By hand is cudaMemcpy through malloc memory.",
+        "  The fallback was made to stage these messages. In a job it stages only what may fail.",
+    ];
+    text + &notes.map(|note| wrap(note, 2)).concat()
 }
