@@ -18,11 +18,14 @@ use crate::{builds, command, driver, fallback, has_real_gpu, plugin, root, say, 
 
 /// Some systems forbid user namespaces, and some lack `ip`.
 static SANDBOX_FAILURE: LazyLock<Option<String>> = LazyLock::new(|| {
+    if has_real_gpu() {
+        return None;
+    }
     let trial = Command::new(root().join("tests/scripts/sandbox"))
         .args(["--", "true"])
         .output()
         .unwrap();
-    let failed = !trial.status.success() && !has_real_gpu();
+    let failed = !trial.status.success();
     failed.then(|| String::from_utf8_lossy(&trial.stderr).trim().into())
 });
 
@@ -302,6 +305,12 @@ impl Job {
     /// Returns the folders for `LD_LIBRARY_PATH`.
     fn provide_driver(&mut self) -> Option<Vec<PathBuf>> {
         if has_real_gpu() {
+            // A scheduler may have granted only some of the GPUs.
+            if let Some(granted) = env::var_os("CUDA_VISIBLE_DEVICES") {
+                self.set("CUDA_VISIBLE_DEVICES", granted);
+            }
+            // There is no sandbox, and the machine may have no other interface.
+            self.set("OMPI_MCA_btl_tcp_if_include", "lo");
             let inherited = env::var_os("LD_LIBRARY_PATH");
             return Some(inherited.iter().flat_map(env::split_paths).collect());
         }

@@ -149,6 +149,8 @@ impl Settings {
         let (name, value) = word
             .split_once('=')
             .unwrap_or_else(|| panic!("no such setting: {word}"));
+        // peer0 is one of the sandbox's network interfaces.
+        self.needs_simulator |= name.starts_with("SIM_CUDA_") || value.contains("peer0");
         if name == "--ranks" {
             self.ranks = value.parse().unwrap();
         } else if let Some(name) = name.strip_prefix("user:") {
