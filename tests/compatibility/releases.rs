@@ -218,7 +218,7 @@ fn assert_summary_agrees(mut job: Job, supported: bool) {
     );
 }
 
-/// The job prints the same with and without the plugin, down to Open MPI's log of the PML contest.
+/// The job prints the same with and without the plugin, down to Open MPI's log of PML selection.
 fn assert_unchanged(build: &str, settings: &str, pml: &str) {
     let [with, without] = ["", "+no-plugin"].map(|plugin| {
         let job = job(build, &format!("{settings} {plugin} pml_base_verbose=10"));
