@@ -58,7 +58,8 @@ pub fn seen() -> Fallback {
     }
 }
 
-fn refuse(why: &str) {
+/// Records why the fallback is not in place.
+pub fn refuse(why: &str) {
     state().state = FallbackState::Refused(why.into());
 }
 

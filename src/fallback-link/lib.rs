@@ -7,7 +7,9 @@ mod interface;
 mod message;
 mod parameters;
 
-pub use drive::{FILE_NAME, give_orders, is_asked_for, register, seen, start, start_from_memory};
+pub use drive::{
+    FILE_NAME, give_orders, is_asked_for, refuse, register, seen, start, start_from_memory,
+};
 pub use facts::FallbackMode as Mode;
 pub use interface::*;
 pub use message::unavailable;

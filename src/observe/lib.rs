@@ -28,4 +28,6 @@ pub use config_files::of_open_mpi as read_parameter_file;
 pub use gather::gather;
 pub use investigate::investigate;
 pub use ompi::guard::EntryPoint;
-pub use standalone::{Stage, carry_fallback, gather_after_init, staging_everything, watch};
+pub use standalone::{
+    FallbackChoice, Stage, carry_fallback, gather_after_init, staging_everything, watch,
+};

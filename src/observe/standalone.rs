@@ -25,19 +25,37 @@ type Listener = Box<dyn Fn(Stage, Facts) + Send + Sync>;
 static LISTENER: OnceCell<Listener> = OnceCell::new();
 static HOOK_OPEN: Wrap<unsafe extern "C" fn(c_int) -> c_int> = Wrap::new();
 
-/// The fallback's library, for a program that carries it.
-static FALLBACK: OnceCell<&[u8]> = OnceCell::new();
+/// What a program does when `mpi_cuda_fallback` asks for the fallback.
+pub enum FallbackChoice {
+    /// It starts this library.
+    Start(&'static [u8]),
+    /// It ignores the parameter, as Open MPI does without the plugin.
+    Ignore,
+    /// It records that the fallback is not in place, for this reason.
+    Refuse(String),
+}
 
-/// Has the coming `MPI_Init` heed `mpi_cuda_fallback` as the plugin would, with this library.
-pub fn carry_fallback(library: &'static [u8]) {
-    FALLBACK.get_or_init(|| library);
+type Chooser = Box<dyn Fn() -> FallbackChoice + Send + Sync>;
+
+static FALLBACK: OnceCell<Chooser> = OnceCell::new();
+
+/// Has the coming `MPI_Init` read `mpi_cuda_fallback` as the plugin would. If that asks for the
+/// fallback, `choose` is called when a PML has won.
+pub fn carry_fallback(choose: impl Fn() -> FallbackChoice + Send + Sync + 'static) {
+    FALLBACK.get_or_init(|| Box::new(choose));
 }
 
 fn start_fallback(phase: &BeforeModex) {
-    let Some(library) = FALLBACK.get().filter(|_| fallback_link::is_asked_for()) else {
+    let Some(choose) = FALLBACK.get().filter(|_| fallback_link::is_asked_for()) else {
         return;
     };
-    fallback_link::start_from_memory(phase, &gather(Some(phase)), library);
+    match choose() {
+        FallbackChoice::Start(library) => {
+            fallback_link::start_from_memory(phase, &gather(Some(phase)), library);
+        }
+        FallbackChoice::Ignore => {}
+        FallbackChoice::Refuse(why) => fallback_link::refuse(&why),
+    }
 }
 
 /// Watches the coming `MPI_Init`, so that [`gather_after_init`] can tell all that the plugin could.
@@ -63,9 +81,9 @@ unsafe extern "C" fn hook_open(flags: c_int) -> c_int {
             if FALLBACK.get().is_some() {
                 let mut complaints = Vec::new();
                 fallback_link::register(FallbackMode::Off, &mut complaints);
-                complaints
-                    .iter()
-                    .for_each(|complaint| tracing::warn!("{complaint:?}"));
+                let bad_mode =
+                    (complaints.iter()).find(|line| line.starts_with("mpi_cuda_fallback "));
+                bad_mode.inspect(|line| fallback_link::refuse(line.trim_end_matches('.')));
             }
             // SAFETY: a component of zeros has no callbacks, and Open MPI only reads the one that
             // we give it, which is never freed.

@@ -310,7 +310,7 @@ catalogue! {
 
     FallbackUnavailable, Warning, Build, NONE, "the fallback was asked for, but is not in place",
     "The fallback relies on private layouts of Open MPI 4.0, 4.1 and 5.0, and confirms each before it wraps anything. It is a second library, which must lie beside the plugin and come from the same build. Without it, device buffers fare as they do with mpi_cuda_fallback=off.",
-    "If its library is missing or of another build, install again with ompi-cuda-info install. Otherwise use an Open MPI that has CUDA support.";
+    "Correct a misspelt value. If its library is missing or of another build, install again with ompi-cuda-info install. Otherwise use an Open MPI that has CUDA support.";
 
     StagedThroughHost, Warning, Configuration, NONE, "device data is copied through the host",
     "Transfers are correct, but take a detour through host memory in place of CUDA IPC or GPUDirect RDMA.",

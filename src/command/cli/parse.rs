@@ -85,6 +85,7 @@ pub fn read() -> Cli {
     {
         refuse("only install and uninstall take more than one --prefix".into());
     }
+    cli.application.fallback_needs_no_plugin = matches!(cli.command, Some(Command::Verify(_)));
     match &mut cli.command {
         Some(Command::Verify(VerifyOptions { mca, .. }) | Command::Env(mca)) => {
             cli.application.mca.words.append(&mut mca.words);

@@ -70,7 +70,6 @@ pub fn full(width: Option<usize>, survey: &Survey) -> String {
         .collect()
 }
 
-/// Our ranks carry the fallback, and heed `mpi_cuda_fallback` whether or not the plugin is installed.
 fn fallback(width: Option<usize>, survey: &Survey) -> Option<String> {
     let fallback = &survey.observation.facts.fallback;
     let text = match fallback.stages() {

@@ -30,6 +30,10 @@ pub struct Application {
     #[command(flatten)]
     pub mca: Mca,
 
+    /// Set for `verify`, which tries the fallback with nothing installed.
+    #[arg(skip)]
+    pub fallback_needs_no_plugin: bool,
+
     /// The MCA parameters in the user's environment, before we override any of them.
     #[arg(skip = inherited_mca())]
     inherited: Vec<(String, String)>,

@@ -5,16 +5,17 @@ use std::env;
 use std::path::Path;
 
 use anyhow::Result;
-use observe::Stage;
+use observe::{FallbackChoice, Stage};
 use rustix::process::{Resource, Rlimit, setrlimit};
 use verdict::{Finding, decide};
 
 use super::gpu::{Device, Gpu, Taken};
 use super::mpi::Mpi;
 use super::{ipc, link};
+use crate::install::{FALLBACK, FALLBACK_NAME};
 use crate::open_mpi::plugin_state;
 use crate::process;
-use crate::protocol::{Application, ContextTime, Event, Observation};
+use crate::protocol::{Application, ContextTime, Event, Observation, Plugin};
 
 pub struct Rank {
     pub mpi: Mpi,
@@ -75,7 +76,8 @@ impl Rank {
                 plugin: plugin_state(&imitated),
             });
         };
-        observe::carry_fallback(crate::install::FALLBACK);
+        let imitated = application.clone();
+        observe::carry_fallback(move || choose_fallback(&imitated));
         observe::watch(move |stage, facts| match stage {
             Stage::Selected => selected(decide(&facts).problems().cloned().collect()),
             Stage::Failed => report_abort(facts),
@@ -140,6 +142,21 @@ impl Rank {
                 (ranks > 0).then_some(Gpus::Few(gpu.as_ref().ok()))
             }
         })
+    }
+}
+
+/// Our ranks carry the fallback, but an answer counts on it only if the user's jobs would get it too.
+fn choose_fallback(application: &Application) -> FallbackChoice {
+    if application.fallback_needs_no_plugin {
+        return FallbackChoice::Start(FALLBACK);
+    }
+    let Some(plugin) = plugin_state(application).installed.filter(Plugin::loads) else {
+        return FallbackChoice::Ignore;
+    };
+    let library = Path::new(&plugin.path).with_file_name(FALLBACK_NAME);
+    match library.exists() {
+        true => FallbackChoice::Start(FALLBACK),
+        false => FallbackChoice::Refuse(format!("{} is missing", library.display())),
     }
 }
 

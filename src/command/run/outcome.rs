@@ -154,7 +154,8 @@ impl Outcome {
         let in_doubt = || calls().filter(|call| call.native != Answer::Yes);
         let explains = |finding: &Finding, call: &DeviceCall| {
             call.exception == Some(finding.code)
-                || (finding.affects.contains(&call.class) && finding.calls.contains(call.call))
+                || (finding.calls.contains(call.call)
+                    && (finding.affects.contains(&call.class) || NOT_STAGED.contains(call.call)))
         };
         let is_blind = !self.has_watched_calls() || self.has_failed_for_no_seen_reason();
         let bears = |finding: &&Finding| {

@@ -87,7 +87,12 @@ fn run_job(options: &RunOptions, verbose: bool) -> Result<(ExitStatus, Value)> {
     ) else {
         let library = processes.mpi_library.as_deref();
         let loaded = library.map(|library| (library, processes::mpi_name(library)));
-        let message = why_no_rank(loaded, &folders);
+        let message = loaded
+            .filter(|(_, name)| *name == Some("Open MPI"))
+            .zip(mpirun.as_deref())
+            .and_then(|((library, _), mpirun)| warnings::of_foreign_library(library, mpirun))
+            .map(|why| format!("no rank has reported, so there is no verdict. {why}."))
+            .unwrap_or_else(|| why_no_rank(loaded, &folders));
         terminal::complain(&message);
         return Ok((status, json::without_ranks(&message, loaded, number)));
     };

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use records::DeviceCall;
 use verdict::calls::Call;
 use verdict::render::printable;
-use verdict::{Answer, Code, MemoryKind, NOT_STAGED};
+use verdict::{Answer, Class, Code, MemoryKind, NOT_STAGED};
 
 use super::outcome::{Loaded, Outcome, name_ranks};
 use crate::present::terminal::{DIM, colour, wrap_to};
@@ -91,6 +91,10 @@ impl Report<'_> {
                 Answer::Yes if outcome.unfinished().next().is_some() => {
                     (Answer::Unknown, format!("{name} did not finish starting"))
                 }
+                Answer::Yes if outcome.has_failed && is_whole => (
+                    Answer::Unknown,
+                    "The job failed, and no call that is watched got a device buffer".into(),
+                ),
                 Answer::Yes if outcome.findings().is_empty() => {
                     (Answer::Yes, format!("CUDA device buffers work with {name}"))
                 }
@@ -173,22 +177,31 @@ impl Report<'_> {
         lines.map(|line| row(self.width, label, &line)).collect()
     }
 
-    fn hint(&self) -> Option<&'static str> {
+    fn hint(&self) -> Option<String> {
         let outcome = self.outcome;
         let would_be_staged = |call: &DeviceCall| {
             outcome.answer(call) == Answer::No && !NOT_STAGED.contains(call.call)
         };
         if outcome.job.calls.keys().any(would_be_staged) {
             Some(
-                "To get this job through as it is, by way of host memory: ompi-cuda-info run --stage -- LAUNCH LINE",
+                "To get this job through as it is, by way of host memory: ompi-cuda-info run --stage -- LAUNCH LINE".into(),
             )
         } else if outcome.has_failed_for_no_seen_reason()
             && outcome.unfinished().next().is_none()
             && outcome.findings().is_empty()
         {
-            Some(
-                "One-sided calls and MPI-IO are not watched. If the job printed an error, try: ompi-cuda-info explain 'ERROR MESSAGE'",
-            )
+            let failing: Vec<_> = [Class::Rma, Class::Accumulate, Class::Io]
+                .into_iter()
+                .filter(|class| outcome.survey.verdict.answer(*class) == Answer::No)
+                .map(|class| class.to_string())
+                .collect();
+            let failing = match failing.is_empty() {
+                true => String::new(),
+                false => format!(", and device buffers fail here in {}", failing.join(", ")),
+            };
+            Some(format!(
+                "One-sided calls and MPI-IO are not watched{failing}. If the job printed an error, try: ompi-cuda-info explain 'ERROR MESSAGE'"
+            ))
         } else {
             None
         }

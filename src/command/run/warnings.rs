@@ -35,6 +35,22 @@ pub fn how_to_reach(folders: &Folders) -> String {
     }
 }
 
+/// For a job that has left no record, and of which we know only that it loaded `library`.
+pub fn of_foreign_library(library: &Path, mpirun: &Path) -> Option<String> {
+    let own = OpenMpi::of_launcher(mpirun.into()).ok()?.library;
+    (own.canonicalize().ok()? != library.canonicalize().ok()?)
+        .then(|| mismatch("The job", library, mpirun, &own))
+}
+
+fn mismatch(who: &str, loaded: &Path, mpirun: &Path, own: &Path) -> String {
+    format!(
+        "{who} loaded {}, but {} comes with {}. See to LD_LIBRARY_PATH, and to which MPI the program was built with",
+        loaded.display(),
+        mpirun.display(),
+        own.display()
+    )
+}
+
 fn of_other_installations(outcome: &Outcome, mpirun: &Path) -> Vec<String> {
     if OpenMpi::is_hydra(mpirun) {
         return vec![format!(
@@ -55,13 +71,7 @@ fn of_other_installations(outcome: &Outcome, mpirun: &Path) -> Vec<String> {
         let others = (loaded.into_iter())
             .filter(|(path, _)| path.canonicalize().ok().as_ref() != Some(&real));
         let warn = |(path, ranks): (std::path::PathBuf, _)| {
-            format!(
-                "{} loaded {}, but {} comes with {}. See to LD_LIBRARY_PATH, and to which MPI the program was built with",
-                name_ranks(ranks),
-                path.display(),
-                mpirun.display(),
-                own.display()
-            )
+            mismatch(&name_ranks(ranks), &path, mpirun, own)
         };
         others.map(warn).collect()
     };

@@ -3,7 +3,7 @@
 use super::pages::{call_page, class_page, code_page, symptom_page};
 use super::symptoms::{SYMPTOMS, Symptom};
 use crate::calls::{Call, EXCEPTIONS};
-use crate::{Class, Code};
+use crate::{Class, Code, MemoryKind};
 use strum::IntoEnumIterator;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,6 +48,11 @@ impl Topic {
         (code.parse().ok().map(Self::Code))
             .or_else(|| class.parse().ok().map(Self::Class))
             .or_else(|| name.parse().ok().map(Self::Call))
+            .or_else(|| {
+                let kind: MemoryKind = name.trim().parse().ok()?;
+                matches!(kind, MemoryKind::Pool | MemoryKind::Vmm)
+                    .then_some(Self::Code(Code::MemoryKindUnsupported))
+            })
     }
 
     pub fn page(self) -> String {
@@ -96,6 +101,7 @@ mod tests {
                 "[n1:81] Read -1, expected 4194304, errno = 14\r\n",
                 &["Bad address, or errno 14"],
             ),
+            (" VMM", &["memory-kind-unsupported"]),
             ("errno=14", &["Bad address, or errno 14"]),
             (
                 "The call to cuIpcGetMemHandle failed. This means",

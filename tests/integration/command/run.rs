@@ -146,7 +146,8 @@ fn a_call_that_is_not_staged_or_not_watched_is_not_said_to_work() {
     let Some(job) = job(DEBIAN, "+no-plugin") else {
         return;
     };
-    let (output, _) = run(&job, "$RUN --stage $MPIRUN $APP pack-external");
+    let (output, report) = run(&job, "$RUN --stage $MPIRUN $APP pack-external");
+    assert!(codes(&report).contains(&"gap-pack"), "{output}");
     assert!(
         output.stderr.contains("\nNO  MPI_Pack_external got"),
         "{output}"
@@ -155,6 +156,13 @@ fn a_call_that_is_not_staged_or_not_watched_is_not_said_to_work() {
 
     let (output, report) = run(&job, "$RUN $MPIRUN $APP put");
     assert_eq!(codes(&report), ["ompi-built-without-cuda"], "{output}");
+
+    let (output, _) = run(&job, "$RUN --stage $MPIRUN $APP put");
+    assert!(
+        output.stderr.contains("\nUNKNOWN  The job failed")
+            && output.stderr.contains("fail here in rma"),
+        "{output}"
+    );
 }
 
 #[test]

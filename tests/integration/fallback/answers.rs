@@ -100,14 +100,36 @@ fn an_unknown_layout_leaves_the_job_as_it_was() {
 }
 
 #[test]
-fn the_command_uses_it_with_nothing_installed() {
-    let Some(job) = job(DEBIAN, "+no-plugin") else {
-        return;
+fn verify_tries_it_with_nothing_installed() {
+    if let Some(job) = job(DEBIAN, "+no-plugin") {
+        let output = job.command(&["verify", "--only", "p2p,ireduce"]);
+        let output = output.expect_success();
+        assert!(output.stdout.contains("plugin-not-loaded"), "{output}");
+    }
+}
+
+#[test]
+fn the_report_counts_on_it_only_where_jobs_get_it() {
+    let assert_no = |job: &Job, code: &str| {
+        let output = job.command(&["--json"]);
+        assert_eq!(output.json()["support"], false, "{output}");
+        assert!(output.stdout.contains(code), "{output}");
+        assert_eq!(job.command(&["env"]).status, 1);
     };
+    for (settings, code) in [
+        ("+no-plugin", "plugin-not-loaded"),
+        ("hook=^cuda_aware", "plugin-not-loaded"),
+        ("mpi_cuda_fallback=staged", "must be off, abort or stage"),
+    ] {
+        job(DEBIAN, settings).inspect(|job| assert_no(job, code));
+    }
+
+    let Some(job) = job(DEBIAN, "") else { return };
     let report = job.command(&["--json"]).expect_success().json();
     assert_eq!(report["operations"]["ireduce"], "yes", "{report}");
-    let output = job.command(&["verify", "--only", "p2p,ireduce"]);
-    output.expect_success();
+    let folder = job.home().join(".openmpi/components");
+    fs::remove_file(folder.join(fallback().file_name().unwrap())).unwrap();
+    assert_no(&job, "fallback-unavailable");
 }
 
 #[test]
