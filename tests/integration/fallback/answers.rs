@@ -114,7 +114,8 @@ fn the_report_counts_on_it_only_where_jobs_get_it() {
         let output = job.command(&["--json"]);
         assert_eq!(output.json()["support"], false, "{output}");
         assert!(output.stdout.contains(code), "{output}");
-        assert_eq!(job.command(&["env"]).status, 1);
+        let exports = job.command(&["env"]).stdout;
+        assert!(exports.contains("JULIA_MPI_HAS_CUDA=false"), "{exports}");
     };
     for (settings, code) in [
         ("+no-plugin", "plugin-not-loaded"),
