@@ -155,7 +155,7 @@ pub fn give_orders(_: &AfterModex, facts: &Facts) {
     let orders = Orders {
         mode: facts.fallback.mode,
         native: native.native,
-
+        packs_any_padding: facts.won("ucx"),
         stop,
     };
     state().native = Some((facts.job.clone(), native));

@@ -45,7 +45,8 @@ pub struct Orders {
     pub mode: FallbackMode,
     /// What works without the fallback.
     pub native: Coverage,
-
+    /// pml/ucx packs even a single element of a padded datatype (`pml_ucx_datatype.c`, 5.0.10).
+    pub packs_any_padding: bool,
     /// Ends the job.
     pub stop: fn(&Stop) -> !,
 }

@@ -377,7 +377,7 @@ unsafe fn must_stage(block: &Block, envelope: &Envelope, memory: &Allocation) ->
         } else {
             Place::Device
         },
-        layout: block.layout(Some(memory), block.count > 1),
+        layout: block.layout(Some(memory), block.count > 1 || policy::packs_any_padding()),
         peer: if is_own { Peer::Own } else { Peer::Other },
         bytes: block.bytes(),
         ..Arguments::default()

@@ -35,6 +35,10 @@ pub fn stages() -> bool {
     orders().is_some_and(|orders| orders.mode == Mode::Stage)
 }
 
+pub fn packs_any_padding() -> bool {
+    orders().is_some_and(|orders| orders.packs_any_padding)
+}
+
 /// Who has made a call.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Caller {

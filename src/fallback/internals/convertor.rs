@@ -97,15 +97,35 @@ pub fn confirm_convertor() -> std::result::Result<(), String> {
     {
         return Err("a datatype has an unknown layout".into());
     }
-    let mut buffer = [0u64; 3];
-    let address = buffer.as_mut_ptr().cast();
-    let is_known = Convertor::new(sample, buffer.len(), address).is_ok_and(|convertor| {
-        // SAFETY: a convertor of any release is longer than the head that we read.
-        let body = unsafe { convertor_body(convertor.0).read() };
-        (body.datatype, body.count, body.buffer, body.local_size)
-            == (sample.handle(), 3, address, 18)
-    });
-    is_known
+    (has_known_layout(sample) == Some(true))
         .then_some(())
         .ok_or("a convertor has an unknown layout".into())
+}
+
+/// The convertor is prepared on the null address. Any other would be shown to accelerator/cuda,
+/// which before `cuInit` concludes for good that the driver has no memory pools
+/// (`accelerator_cuda_check_mpool`, 5.0.10).
+fn has_known_layout(sample: Datatype) -> Option<bool> {
+    let convertor = Convertor::new(sample, 3, null_mut()).ok()?;
+    let place = convertor_body(convertor.0).cast_mut();
+    // SAFETY: a convertor of any release is longer than the head that we read.
+    let body = unsafe { place.read() };
+    if (body.datatype, body.count, body.buffer, body.local_size)
+        != (sample.handle(), 3, null_mut(), 18)
+    {
+        return Some(false);
+    }
+    let mut buffer = [0u64; 3];
+    let address: *mut c_void = buffer.as_mut_ptr().cast();
+    let mut piece = oca_piece {
+        address: null_mut(),
+        bytes: 0,
+    };
+    // SAFETY: the convertor is ours, the fields around this one are confirmed, and listing fills
+    // one piece without touching the buffer.
+    unsafe {
+        (*place).buffer = address;
+        (internals().list_pieces)(convertor.0, &mut piece, &mut 1, &mut 0);
+    }
+    Some(piece.address == address)
 }

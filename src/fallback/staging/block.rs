@@ -116,13 +116,14 @@ impl Block {
             .try_for_each(|run| visit(run.repeated(elements)))
     }
 
-    /// What the verdict needs to know of a block that has data in `allocation`.
-    pub fn layout(&self, allocation: Option<&Allocation>, has_several_elements: bool) -> Layout {
+    /// What the verdict needs to know of a block that has data in `allocation`. Padding
+    /// counts between elements, and to some PMLs also after the only one.
+    pub fn layout(&self, allocation: Option<&Allocation>, padding_counts: bool) -> Layout {
         let is_elsewhere =
             |allocation: &Allocation| !allocation.holds(&(self.buffer..self.buffer + 1));
         Layout {
             strided: !self.datatype.is_one_piece(),
-            padded: has_several_elements && self.datatype.extent() != self.datatype.true_extent(),
+            padded: padding_counts && self.datatype.extent() != self.datatype.true_extent(),
             offset: self.datatype.true_lower_bound() != 0,
             absolute: allocation.is_some_and(is_elsewhere) && is_host_memory(self.buffer),
             packed: false,
