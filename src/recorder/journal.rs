@@ -3,6 +3,7 @@
 use facts::Facts;
 use ompi::guard::guarded;
 use records::{DeviceCall, Event, Libraries, Progress, Record, Sample, Stage};
+use std::ffi::CString;
 use std::fs::{self, File, OpenOptions};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
@@ -43,10 +44,23 @@ pub fn verdict(stage: Stage, facts: &Facts, verdict: &Verdict) {
             stage,
             host: journal.host.clone(),
             job_size: facts.job.size,
+            visible_gpus: visible_gpus(),
             milliseconds: UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
             sample,
         }))
     });
+}
+
+/// A launcher binds GPUs to a rank with this variable, or with a cgroup that forbids the other devices.
+fn visible_gpus() -> u64 {
+    let may_use = |number: &u32| {
+        CString::new(format!("/dev/nvidia{number}")).is_ok_and(|path| {
+            // SAFETY: the path is terminated.
+            unsafe { libc::access(path.as_ptr(), libc::R_OK | libc::W_OK) == 0 }
+        })
+    };
+    let devices: Vec<_> = (0..32).filter(may_use).collect();
+    hash((std::env::var_os("CUDA_VISIBLE_DEVICES"), devices))
 }
 
 pub fn device_call(call: DeviceCall) {

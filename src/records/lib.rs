@@ -56,6 +56,8 @@ pub struct Progress {
     pub stage: Stage,
     pub host: String,
     pub job_size: u32,
+    /// Equal for the ranks of a host that see the same GPUs.
+    pub visible_gpus: u64,
     /// Since 1970.
     pub milliseconds: u64,
     pub sample: u64,

@@ -1,6 +1,9 @@
-//! What is wrong with the launch rather than with a call: mixed installations, and ranks out of reach.
+//! What is wrong with the launch rather than with a call: mixed installations, GPU binding, and ranks out of reach.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+
+use verdict::{Answer, Code};
 
 use super::folders::Folders;
 use super::outcome::{Loaded, Outcome, name_ranks};
@@ -11,6 +14,7 @@ pub fn all(outcome: &Outcome, folders: &Folders) -> Vec<String> {
     if let Some(mpirun) = &outcome.survey.mpirun {
         warnings.extend(of_other_installations(outcome, mpirun));
     }
+    warnings.extend(of_bound_gpus(outcome));
     if outcome.unreached().next().is_some() {
         let reach = how_to_reach(folders);
         warnings.push(format!(
@@ -19,6 +23,28 @@ pub fn all(outcome: &Outcome, folders: &Folders) -> Vec<String> {
         ));
     }
     warnings
+}
+
+/// Only ranks of our own can try CUDA IPC, since that takes an exchange between them.
+fn of_bound_gpus(outcome: &Outcome) -> Option<String> {
+    let survey = &outcome.survey;
+    let switch = survey.observation.facts.setting("btl_smcuda_use_cuda_ipc");
+    let mut calls = outcome.job.calls.keys();
+    let uses_ipc = survey.verdict.path.contains("smcuda")
+        && switch.flag() != Some(false)
+        && calls.any(|call| call.native == Answer::Yes);
+    let mut first_of_host = BTreeMap::new();
+    let odd = outcome.job.ranks.values().find(|rank| {
+        *first_of_host.entry(&rank.host).or_insert(rank.visible_gpus) != rank.visible_gpus
+    });
+    let host = &odd.filter(|_| uses_ipc)?.host;
+    Some(format!(
+        "the ranks of {host} see different GPUs, which can make CUDA IPC fail [{}]. \
+         If the job printed cuIpc errors, let each rank see all GPUs, or export {}=0. \
+         To test it, launch ompi-cuda-info in the program's place",
+        Code::CudaIpcUnavailable,
+        switch.variable()
+    ))
 }
 
 pub fn how_to_reach(folders: &Folders) -> String {

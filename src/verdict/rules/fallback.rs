@@ -89,6 +89,9 @@ fn wants_fallback(finding: &Finding, native: &Coverage) -> bool {
 fn offer(finding: &mut Finding) {
     finding.fix.text +=
         " Or set mpi_cuda_fallback=stage, which copies the data through host memory.";
+    if finding.code == Code::GapPack {
+        finding.fix.text += " That does not help the external32 calls or MPI_Buffer_attach.";
+    }
     finding
         .fix
         .env

@@ -166,6 +166,19 @@ fn a_call_that_is_not_staged_or_not_watched_is_not_said_to_work() {
 }
 
 #[test]
+fn one_gpu_for_each_task_gets_a_warning_until_cuda_ipc_is_off() {
+    let Some(job) = job(CONDA_4, &format!("{HEALTHY} +two-devices")) else {
+        return;
+    };
+    let bound = "sh -c 'CUDA_VISIBLE_DEVICES=$OMPI_COMM_WORLD_RANK exec $APP send'";
+    for (options, warnings) in [("", 1), ("--mca btl_smcuda_use_cuda_ipc 0", 0)] {
+        let (output, _) = run(&job, &format!("$RUN -- $MPIRUN {options} {bound}"));
+        let count = output.stderr.matches("see different GPUs").count();
+        assert_eq!((output.status, count), (0, warnings), "{output}");
+    }
+}
+
+#[test]
 fn the_report_follows_a_killed_rank_and_a_hang() {
     let Some(job) = job(CONDA_4, HEALTHY) else {
         return;
