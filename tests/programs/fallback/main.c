@@ -13,7 +13,7 @@
  *   --counts A,B,...      elements in a message; 0,3,1500 by default
  *   --seeds N             random datatypes to try; 100 by default
  *   --sample N            runs about one variant in N, and at least one of each case
- *   --variant TEXT        runs only the variants whose description has that text
+ *   --variant TEXT        runs only the variants whose description has that text, or with ^TEXT lacks it
  *   --repeats N           for the cases that measure
  *   --verbose             names each run before it starts
  *
@@ -158,7 +158,8 @@ static bool run_case(const struct test_case *test)
 {
     failures = 0;
     for (int number = 0; select_variant(test, number); number++) {
-        if (is_sampled(test, number) && strstr(running, wanted_variant)) {
+        bool is_wanted = *wanted_variant == '^' ? !strstr(running, wanted_variant + 1) : !!strstr(running, wanted_variant);
+        if (is_wanted && is_sampled(test, number)) {
             run_variant(test);
         }
     }
@@ -263,6 +264,8 @@ static void start_mpi(char **argv)
         MPI_Comm_dup(MPI_COMM_WORLD, &world);
         return;
     }
+    /* At the end, 4.1 may write to a socket that the other job has closed. */
+    signal(SIGPIPE, SIG_IGN);
     MPI_Comm_get_parent(&family);
     bool is_child = family != MPI_COMM_NULL;
     if (!is_child) {

@@ -164,6 +164,42 @@ CASE(random, send, SEEDS)
     MPI_Type_free(&received);
 }
 
+static void run_collective(int which, char *from, char *to, int count, MPI_Datatype type)
+{
+    switch (which) {
+    case 0: COLLECTIVE(Bcast, Ibcast, to, count, type, 0, world); break;
+    case 1: COLLECTIVE(Allgather, Iallgather, from, count, type, to, count, type, world); break;
+    default: COLLECTIVE(Alltoall, Ialltoall, from, count, type, to, count, type, world);
+    }
+}
+
+/* The same check for a collective: on packed bytes it must give the same. */
+static bool collective_works_on_the_host(int which, int count, MPI_Datatype type)
+{
+    MPI_Aint lower_bound, extent;
+    MPI_Type_get_extent(type, &lower_bound, &extent);
+    int all = count * ranks, size = all * size_of(type), positions[3] = {0};
+    char *from = new_buffer(ALWAYS_HOST, all, type), *packed_from = malloc(size), *packed_to = malloc(size);
+    char *found = calloc(all, extent), *expected = calloc(all, extent);
+    /* A broadcast sends what is in the second buffer. */
+    MPI_Pack(from, all, type, packed_from, size, &positions[0], world);
+    MPI_Unpack(packed_from, size, &positions[1], found - lower_bound, all, type, world);
+    memcpy(packed_to, packed_from, size);
+    enum form form = variant.form;
+    variant.form = form == PERSISTENT ? NONBLOCKING : form;
+    run_collective(which, from, found - lower_bound, count, type);
+    run_collective(which, packed_from, packed_to, count * size_of(type), MPI_BYTE);
+    variant.form = form;
+    MPI_Unpack(packed_to, size, &positions[2], expected - lower_bound, all, type, world);
+    int works = memcmp(expected, found, all * extent) == 0;
+    MPI_Allreduce(MPI_IN_PLACE, &works, 1, MPI_INT, MPI_LAND, world);
+    free(packed_from);
+    free(packed_to);
+    free(found);
+    free(expected);
+    return works;
+}
+
 CASE(random, collective_and_pack, SEEDS)
 {
     state = ~(uint64_t)variant.seed;
@@ -171,12 +207,11 @@ CASE(random, collective_and_pack, SEEDS)
     int count = 1 + below(3), size = count * size_of(type), position = 0;
     char *from = new_buffer(INPUT, count * ranks, type), *to = new_buffer(OUTPUT, count * ranks, type);
     variant.form = below(3);
-    switch (below(3)) {
-    case 0: COLLECTIVE(Bcast, Ibcast, to, count, type, 0, world); break;
-    case 1: COLLECTIVE(Allgather, Iallgather, from, count, type, to, count, type, world); break;
-    default: COLLECTIVE(Alltoall, Ialltoall, from, count, type, to, count, type, world);
+    int which = below(3);
+    if (collective_works_on_the_host(which, count, type)) {
+        run_collective(which, from, to, count, type);
+        record_buffers();
     }
-    record_buffers();
     char *packed = new_buffer(below(2) ? INPUT : OUTPUT, size, MPI_BYTE);
     MPI_Pack(from, count, type, packed, size, &position, world);
     position = 0;
