@@ -90,8 +90,18 @@ CASE(coll, alltoall_to_dense, SHAPES | COUNTS | FORMS)
     COLLECTIVE(Alltoall, Ialltoall, from, variant.count, variant.type, to, length, MPI_UNSIGNED, world);
 }
 
+/* In place, 4.0's Alltoallv and Alltoallw overrun the heap for a type with a lower bound (seen on 4.0.5). */
+static bool overruns_on_the_host(void)
+{
+    bool is_4_0 = OMPI_MAJOR_VERSION == 4 && OMPI_MINOR_VERSION == 0;
+    return is_4_0 && variant.in_place && variant.form == BLOCKING && variant.shape->lower_bound;
+}
+
 CASE(coll, alltoallv, EVERY_WAY)
 {
+    if (overruns_on_the_host()) {
+        return;
+    }
     struct team team = my_team();
     struct layout all = uneven_layout(team.rank, team.peers);
     char *from = input_unless_in_place(all.total), *to = elements(OUTPUT, all.total);
@@ -103,6 +113,9 @@ CASE(coll, alltoallv, EVERY_WAY)
 /* Every other block is dense. */
 CASE(coll, alltoallw, EVERY_WAY)
 {
+    if (overruns_on_the_host()) {
+        return;
+    }
     struct team team = my_team();
     struct layout all = uneven_layout(team.rank, team.peers);
     MPI_Datatype types[MAX_RANKS];
