@@ -11,13 +11,18 @@ pub const BLIND_UCX: &str = "+ucx UCX_TLS=sm,self,tcp";
 pub const OFI: &str = "pml=cm mtl=ofi 'mtl_ofi_provider_include=tcp;ofi_rxm' osc=^ucx";
 
 /// Leaves out the cases that ask more than MPI promises, for jobs in which the fallback leaves
-/// messages to a working CUDA path. There ob1 overruns a truncated receive, and UCX may fill a
-/// freed receive after a later one.
-pub const ON_A_NATIVE_PATH: &str = "^p2p/truncation ^p2p/freed_receive";
+/// messages to a working CUDA path. There ob1 overruns a truncated receive, UCX may fill a
+/// freed receive after a later one, and a thread that waits needs a context.
+pub const ON_A_NATIVE_PATH: &str =
+    "^p2p/truncation ^p2p/freed_receive ^threads/finished_by_another";
 
-/// Under cm/ofi these go wrong on host memory unless the type is contiguous: `MPI_Mrecv` delivers
-/// nothing (5.0.10 `mtl_ofi.h`), and a restarted `MPI_Bsend` sends its old data.
-pub const CONTIGUOUS_UNDER_OFI: &str = "--variant dense p2p/matched_probe p2p/bsend";
+/// Under cm/ofi two cases go wrong on host memory: `MPI_Mrecv` delivers nothing unless the type is
+/// contiguous (5.0.10 `mtl_ofi.h`), and a restarted `MPI_Bsend` sends its old data. These are the
+/// variants of them that work.
+pub const PARTLY_UNDER_OFI: [&str; 2] = [
+    "--variant dense p2p/matched_probe",
+    "--variant blocking p2p/bsend",
+];
 pub const THE_REST_UNDER_OFI: &str = "^p2p/matched_probe ^p2p/bsend";
 
 /// Runs the cases under `mpirun`, and returns whatever came of it. `tool` is put before the program.

@@ -184,6 +184,10 @@ void complete(MPI_Request *request);
         complete(&request_);                                              \
     } while (0)
 
+/* neighbor.c */
+
+void free_topologies(void);
+
 /* team.c */
 
 enum { MAX_RANKS = 16 };

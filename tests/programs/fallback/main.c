@@ -264,8 +264,6 @@ static void start_mpi(char **argv)
         MPI_Comm_dup(MPI_COMM_WORLD, &world);
         return;
     }
-    /* At the end, 4.1 may write to a socket that the other job has closed. */
-    signal(SIGPIPE, SIG_IGN);
     MPI_Comm_get_parent(&family);
     bool is_child = family != MPI_COMM_NULL;
     if (!is_child) {
@@ -277,6 +275,7 @@ static void start_mpi(char **argv)
 static void finish_mpi(void)
 {
     free_shapes();
+    free_topologies();
     if (halves != MPI_COMM_NULL) {
         MPI_Comm_free(&halves);
     }

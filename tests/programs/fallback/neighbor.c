@@ -42,9 +42,18 @@ static struct neighborhood star(void)
 }
 
 /* Making a communicator takes far longer than a case, so these are kept. */
+static struct neighborhood all[3];
+
+/* Where one that reaches a spawned job is left, 4.1's MPI_Finalize writes to ranks that have gone. */
+void free_topologies(void)
+{
+    for (int i = 0; i < LENGTH(all) && all[i].comm; i++) {
+        MPI_Comm_free(&all[i].comm);
+    }
+}
+
 static void on_each_topology(void (*call)(struct neighborhood))
 {
-    static struct neighborhood all[3];
     if (!all[0].comm) {
         all[0] = line();
         all[1] = cascade();
