@@ -19,10 +19,8 @@ pub const ON_A_NATIVE_PATH: &str =
 /// Under cm/ofi two cases go wrong on host memory: `MPI_Mrecv` delivers nothing unless the type is
 /// contiguous (5.0.10 `mtl_ofi.h`), and a restarted `MPI_Bsend` sends its old data. These are the
 /// variants of them that work.
-pub const PARTLY_UNDER_OFI: [&str; 2] = [
-    "--variant dense p2p/matched_probe",
-    "--variant blocking p2p/bsend",
-];
+pub const CONTIGUOUS_UNDER_OFI: &str = "--variant dense p2p/matched_probe";
+pub const UNRESTARTED_UNDER_OFI: &str = "--variant blocking p2p/bsend";
 pub const THE_REST_UNDER_OFI: &str = "^p2p/matched_probe ^p2p/bsend";
 
 /// Runs the cases under `mpirun`, and returns whatever came of it. `tool` is put before the program.

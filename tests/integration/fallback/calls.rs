@@ -1,8 +1,8 @@
 //! Every call, on each kind of build and transport. One build runs all variants, and the rest a sample.
 
 use support::cases::{
-    BLIND_UCX, OB1, OFI, ON_A_NATIVE_PATH, PARTLY_UNDER_OFI, STAGE, THE_REST_UNDER_OFI, pass,
-    pass_across_hosts, text,
+    BLIND_UCX, CONTIGUOUS_UNDER_OFI, OB1, OFI, ON_A_NATIVE_PATH, STAGE, THE_REST_UNDER_OFI,
+    UNRESTARTED_UNDER_OFI, pass, pass_across_hosts, text,
 };
 use support::{CONDA_4, CONDA_5, DEBIAN, Job};
 
@@ -61,7 +61,7 @@ fn over_a_ucx_with_cuda() {
 #[test]
 fn over_libfabric() {
     let settings = format!("{OFI} opal_cuda_support=1");
-    for arguments in PARTLY_UNDER_OFI {
+    for arguments in [CONTIGUOUS_UNDER_OFI, UNRESTARTED_UNDER_OFI] {
         check(CONDA_5, &settings, arguments);
     }
     check(
