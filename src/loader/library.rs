@@ -19,8 +19,8 @@ pub unsafe fn text(pointer: *const c_char) -> String {
     }
 }
 
-/// A reference to a loaded library, which keeps it loaded.
-pub struct Library(NonNull<c_void>);
+/// A reference to a loaded library, which keeps it loaded; or the global scope.
+pub struct Library(*mut c_void);
 
 // SAFETY: the loader's handles belong to the process, and its functions are thread-safe.
 unsafe impl Send for Library {}
@@ -41,9 +41,9 @@ impl Library {
     pub unsafe fn open(name: &CStr, flags: c_int) -> Result<Option<Self>, String> {
         // SAFETY: the name is terminated; the caller vouches for the rest.
         let handle = unsafe { libc::dlopen(name.as_ptr(), flags) };
-        match NonNull::new(handle) {
-            Some(handle) => Ok(Some(Self(handle))),
-            None => take_error().map_or(Ok(None), Err),
+        match handle.is_null() {
+            false => Ok(Some(Self(handle))),
+            true => take_error().map_or(Ok(None), Err),
         }
     }
 
@@ -52,9 +52,20 @@ impl Library {
         Self::search(&loaded_path(prefix)?).ok()?
     }
 
+    /// The loaded library at `path`, which something else keeps loaded. If the global scope takes
+    /// `own_symbol` from it, that scope stands for it: opening a library with many dependencies
+    /// costs the loader more than 100,000 instructions, even when it is loaded.
+    pub fn in_use(path: &CStr, own_symbol: &CStr) -> Option<Self> {
+        let provider = global(own_symbol).and_then(|symbol| path_of(symbol.as_ptr()));
+        match provider.as_deref() == Some(path) {
+            true => Some(Self(libc::RTLD_DEFAULT)),
+            false => Self::search(path).ok()?,
+        }
+    }
+
     /// A symbol of this library or of one that it needs.
     pub fn symbol<T>(&self, name: &CStr) -> Option<NonNull<T>> {
-        lookup(self.0.as_ptr(), name)
+        lookup(self.0, name)
     }
 
     /// # Safety
@@ -67,8 +78,10 @@ impl Library {
 
 impl Drop for Library {
     fn drop(&mut self) {
-        // SAFETY: the handle came from dlopen and is closed once.
-        unsafe { libc::dlclose(self.0.as_ptr()) };
+        if self.0 != libc::RTLD_DEFAULT {
+            // SAFETY: the handle came from dlopen and is closed once.
+            unsafe { libc::dlclose(self.0) };
+        }
     }
 }
 
@@ -120,9 +133,19 @@ pub fn each_loaded(mut is_last: &mut dyn FnMut(&libc::dl_phdr_info) -> bool) {
 
 /// The path of the first loaded library whose file name starts with `prefix`.
 pub fn loaded_path(prefix: &str) -> Option<CString> {
+    find_loaded(prefix).map(|(path, _)| path)
+}
+
+/// An address inside that library: that of its program headers.
+pub fn loaded_address(prefix: &str) -> Option<*const c_void> {
+    find_loaded(prefix).map(|(_, address)| address)
+}
+
+fn find_loaded(prefix: &str) -> Option<(CString, *const c_void)> {
     let mut found = None;
     each_loaded(&mut |library| {
-        // SAFETY: the loader's records have terminated names, so a string follows any slash.
+        // SAFETY: the loader's records have terminated names, so a string follows any slash, and
+        // the comparison reads no more of the prefix than its length.
         unsafe {
             let slash = libc::strrchr(library.dlpi_name, b'/'.into()).cast_const();
             let file = if slash.is_null() {
@@ -130,11 +153,9 @@ pub fn loaded_path(prefix: &str) -> Option<CString> {
             } else {
                 slash.add(1)
             };
-            if CStr::from_ptr(file)
-                .to_bytes()
-                .starts_with(prefix.as_bytes())
-            {
-                found = Some(CStr::from_ptr(library.dlpi_name).to_owned());
+            if libc::strncmp(file, prefix.as_ptr().cast(), prefix.len()) == 0 {
+                let path = CStr::from_ptr(library.dlpi_name).to_owned();
+                found = Some((path, library.dlpi_phdr.cast()));
             }
         }
         found.is_some()

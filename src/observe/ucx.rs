@@ -8,7 +8,7 @@ use loader::Library;
 use ompi::abi::*;
 use ompi::host::{self, Host};
 use ompi::vars;
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 
@@ -16,9 +16,12 @@ use std::ptr::NonNull;
 /// (`pml_ucx_component.c`, 5.0.10).
 const DEMOTED_PRIORITY: i32 = 19;
 
+/// Every release of libucp defines it.
+const OWN_SYMBOL: &CStr = c"ucp_get_version";
+
 pub fn library() -> Option<Ucx> {
     let path = loader::loaded_path("libucp.so")?;
-    let ucp = Library::search(&path).ok()??;
+    let ucp = Library::in_use(&path, OWN_SYMBOL)?;
     let mut version = Version::default();
     let mut attributes = oca_ucp_lib_attr {
         wanted: OCA_UCP_LIB_ATTR_THREAD_LEVEL.into(),
@@ -61,7 +64,7 @@ pub unsafe fn context(
     bid: Option<i32>,
     settings: &mut Map<String, Setting>,
 ) -> Option<UcxContext> {
-    let ucp = Library::loaded("libucp.so")?;
+    let ucp = Library::in_use(&loader::loaded_path("libucp.so")?, OWN_SYMBOL)?;
     let module = NonNull::new(module).or_else(|| host::symbol(c"ompi_pml_ucx"))?;
     // SAFETY: the context follows the base module (`pml_ucx.h`, 4.1.6 and 5.0.10), and lives from
     // the component's open to its close.
@@ -89,8 +92,10 @@ pub unsafe fn context(
             module_file(&ucp, module)
         }
     };
-    let (cuda_module_loaded, cuda_module_file) =
-        (is_loaded("libuct_cuda.so"), file("libuct_cuda.so"));
+    let cuda_module_loaded = is_loaded("libuct_cuda.so");
+    let cuda_module_file = (!cuda_module_loaded)
+        .then(|| file("libuct_cuda.so"))
+        .flatten();
     if cuda_module_loaded || cuda_module_file.is_some() {
         ucx_settings::of_ucx(&ucp, version, settings);
     }
@@ -113,8 +118,7 @@ pub unsafe fn context(
 /// cuda_copy takes such memory for ordinary device memory once it can recognise it, and cuda_ipc has
 /// another kind of handle only where CUDA's headers had (`cuda_copy_md.c`, `cuda_ipc_md.c`, UCX 1.18).
 fn offers_vmm_to_legacy_ipc() -> Option<bool> {
-    let module = Library::loaded("libuct_cuda.so")?;
-    let inside = module.symbol(c"uct_cuda_ipc_component")?.as_ptr();
+    let inside = loader::loaded_address("libuct_cuda.so")?;
     Some(
         !image::mentions(inside, b"cuMemExportToShareableH")
             && image::mentions(inside, image::RECOGNISES_VMM),
@@ -164,7 +168,7 @@ unsafe fn print(ucp: &Library, context: *mut c_void) -> Option<String> {
 fn transports(printed: &str) -> Vec<String> {
     let resources = printed
         .lines()
-        .filter(|line| line.split_whitespace().nth(1) == Some("resource"));
+        .filter(|line| line.trim_start_matches(['#', ' ']).starts_with("resource "));
     let names = resources
         .filter_map(|line| Some(line.split_once('/')?.0.rsplit(' ').next()?.to_owned()))
         .collect();

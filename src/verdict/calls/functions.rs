@@ -214,6 +214,18 @@ impl Calls {
     }
 
     pub const fn of_class(class: Class) -> Self {
+        const OF_EACH: [Calls; Class::ALL.len()] = {
+            let (mut all, mut index) = ([Calls::NONE; Class::ALL.len()], 0);
+            while index < all.len() {
+                all[Class::ALL[index] as usize] = Calls::listed_for(Class::ALL[index]);
+                index += 1;
+            }
+            all
+        };
+        OF_EACH[class as usize]
+    }
+
+    const fn listed_for(class: Class) -> Self {
         let (mut bits, mut index) = (0, 0);
         let listed_under = if matches!(class, Class::Ireduce) {
             Class::Reduce
@@ -266,6 +278,12 @@ impl Calls {
 
     pub const fn contains(self, call: Call) -> bool {
         self.0[call.form as usize] >> call.operation as u32 & 1 != 0
+    }
+
+    /// Whether it holds the operation in any form.
+    pub const fn has(&self, operation: Operation) -> bool {
+        let [a, b, c, d, e] = self.0;
+        (a | b | c | d | e) >> operation as u32 & 1 != 0
     }
 
     /// In the order of the table.

@@ -26,8 +26,7 @@ pub fn encode_uses(coverage: &Coverage) -> String {
     for exception in coverage.exceptions() {
         any = any.except(exception.calls);
         for operation in Operation::iter() {
-            let forms = forms_in(&exception.calls, operation);
-            if forms != 0 && concerns_basic_use(exception, operation) {
+            if exception.calls.has(operation) && concerns_basic_use(exception, operation) {
                 basic = basic.except(exception.calls.intersection(Calls::of(&[operation])));
             }
         }
