@@ -18,10 +18,14 @@ pub fn of_open_mpi(path: &Path, wanted: &dyn Fn(&str) -> bool) -> Vec<Setting> {
     lines.found
 }
 
-/// The assignments to wanted names in a `ucx.conf`, whichever CPU their section is for.
-pub fn of_ucx(path: &Path, wanted: &dyn Fn(&str) -> bool) -> Vec<Setting> {
-    let mut lines = Lines::new(path, wanted);
-    lines.scan_ucx(&read(path));
+/// The assignments in a `ucx.conf` to names that contain one of `parts`, whichever CPU their section is for.
+pub fn of_ucx(path: &Path, parts: &[&str]) -> Vec<Setting> {
+    let wanted = |text: &str| parts.iter().any(|part| text.contains(part));
+    let (mut lines, contents) = (Lines::new(path, &wanted), read(path));
+    // Most files have none, and a search costs far less than a scan.
+    if wanted(&contents) {
+        lines.scan_ucx(&contents);
+    }
     lines.found
 }
 

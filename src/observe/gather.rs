@@ -110,9 +110,11 @@ fn components(
     facts: &mut Facts,
 ) -> Vec<Component> {
     let describe = |(name, _): (String, _)| {
-        let parameter = |what: &str| vars.get(&[framework, &name, what].join("_"));
-        let enabled = parameter("enable").and_then(|setting| setting.flag()) != Some(false);
-        let setting = parameter("priority");
+        let parameter = |what: &str| [framework, &name, what].join("_");
+        let switch = vars.get(&parameter("enable"));
+        let enabled = switch.and_then(|setting| setting.flag()) != Some(false);
+        // SAFETY: components hand their priority to the framework as an int, and store it as one.
+        let setting = unsafe { vars.get_int(&parameter("priority")) };
         let priority = setting.as_ref().and_then(|setting| setting.number());
         facts
             .settings

@@ -60,9 +60,7 @@ pub fn of_open_mpi(settings: &mut Map<String, Setting>) {
 pub fn of_ucx(ucp: &Library, version: Version, settings: &mut Map<String, Setting>) {
     let mut lines = Vec::new();
     if version >= READS_FILES {
-        let wanted = |name: &str| {
-            OF_PROCESS.contains(&name) || OF_CONTEXT.contains(&name.trim_start_matches("MPI_"))
-        };
+        let wanted = [OF_CONTEXT, OF_PROCESS].concat();
         for path in files() {
             lines.append(&mut config_files::of_ucx(&path, &wanted));
         }
@@ -105,7 +103,7 @@ pub fn of_ucx(ucp: &Library, version: Version, settings: &mut Map<String, Settin
 pub fn doubtful_line() -> Option<Setting> {
     let is_doubtful = |line: &Setting| line.value.contains(['#', '"', '\'']);
     files().iter().find_map(|path| {
-        let lines = config_files::of_ucx(path, &|name| name.contains("UCX_"));
+        let lines = config_files::of_ucx(path, &["UCX_"]);
         lines.into_iter().find(is_doubtful)
     })
 }

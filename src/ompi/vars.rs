@@ -54,6 +54,24 @@ impl Reader {
         (place.1 as u32 != OCA_VAR_SOURCE_DEFAULT).then(|| self.dump(name, place))?
     }
 
+    /// As [`Self::get`], and much cheaper where it has its default.
+    ///
+    /// # Safety
+    /// If the variable exists, it is an `int` or an `unsigned`.
+    pub unsafe fn get_int(&self, name: &str) -> Option<Setting> {
+        let (index, source) = self.locate(name)?;
+        if source as u32 != OCA_VAR_SOURCE_DEFAULT {
+            return self.dump(name, (index, source));
+        }
+        let mut storage: *const c_int = null();
+        // SAFETY: it gives the address of the variable's storage (mca_base_var.c, 4.1.6 and 5.0.10).
+        let value = unsafe {
+            self.source?(index, (&raw mut storage).cast(), null_mut(), null_mut());
+            *storage.as_ref()?
+        };
+        Some(Setting::new(name, &value.to_string(), Source::Default))
+    }
+
     /// The variable's index and source.
     fn locate(&self, name: &str) -> Option<(c_int, c_int)> {
         let name = CString::new(name).ok()?;
