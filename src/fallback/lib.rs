@@ -13,6 +13,7 @@ mod entry;
 mod failure;
 mod imports;
 mod internals;
+mod kept;
 mod memory;
 mod pack;
 mod pml;

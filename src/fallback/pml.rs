@@ -322,6 +322,9 @@ unsafe fn carry(
 ) -> c_int {
     // SAFETY: the PML would read the datatype too.
     let block = Block::new(buffer, count, unsafe { Datatype::new(datatype) });
+    if block.is_empty() && policy::hides_unused(block.buffer) {
+        return post(std::ptr::null_mut(), count, datatype, result);
+    }
     if block.is_plainly_on_host() {
         let _known = KnownHost::of(&block);
         return post(buffer, count, datatype, result);

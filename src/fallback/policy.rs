@@ -1,7 +1,8 @@
 //! Decides what happens to a call that has device memory.
 
 use crate::callers;
-use crate::memory::Allocation;
+use crate::kept::keep_reachable;
+use crate::memory::{Allocation, is_host_memory};
 use fallback_link::{Mode, Orders, Stop};
 use once_cell::sync::OnceCell;
 use records::{CallListener, DeviceCall};
@@ -23,7 +24,7 @@ pub fn watch(listener: CallListener) {
 
 pub fn set_orders(orders: Option<Orders>) {
     let orders = orders.map_or(null_mut(), |orders| Box::into_raw(Box::new(orders)));
-    ORDERS.store(orders, Ordering::Release);
+    keep_reachable(ORDERS.swap(orders, Ordering::AcqRel));
 }
 
 fn orders() -> Option<&'static Orders> {
@@ -33,6 +34,13 @@ fn orders() -> Option<&'static Orders> {
 
 pub fn stages() -> bool {
     orders().is_some_and(|orders| orders.mode == Mode::Stage)
+}
+
+/// Whether to give Open MPI a host address in place of this one, at which the call has no data.
+/// Open MPI looks at it all the same: coll/cuda copies from it (`coll_cuda_reduce.c`, 4.0.5), and
+/// an accelerator/cuda that knows no pools drops the thread's context (`accelerator_cuda.c`, 5.0.7).
+pub fn hides_unused(address: isize) -> bool {
+    address != 0 && stages() && !is_host_memory(address)
 }
 
 pub fn packs_any_padding() -> bool {

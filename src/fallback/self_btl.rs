@@ -28,6 +28,10 @@ pub fn copies_to_device() -> bool {
 pub unsafe fn wrap() -> Option<()> {
     IS_WRAPPED.store(false, Ordering::Relaxed);
     let host = Some(internals().host).filter(|host| host.has(Quirk::AcceleratorFramework))?;
+    // There a small MPI_Bsend to oneself fails without a get, so those receives must be staged anyway.
+    if host.has(Quirk::AcceleratorRefusesEmptyCopy) {
+        return None;
+    }
     // SAFETY: each item names a component and its module. Every module of 5.0 is longer than the
     // part that we read, and we write only to one that has just the functions that btl/self has.
     unsafe {

@@ -166,12 +166,21 @@ unsafe fn print(ucp: &Library, context: *mut c_void) -> Option<String> {
 
 /// The transports in lines such as `#  resource 6 :  md 5 dev 4 flags -- rc_verbs/mlx5_0:1`.
 fn transports(printed: &str) -> Vec<String> {
-    let resources = printed
-        .lines()
-        .filter(|line| line.trim_start_matches(['#', ' ']).starts_with("resource "));
-    let names = resources
-        .filter_map(|line| Some(line.split_once('/')?.0.rsplit(' ').next()?.to_owned()))
-        .collect();
+    // A resource's line ends in TRANSPORT/DEVICE. Few of the other lines have a slash.
+    let mut names = Vec::new();
+    for (slash, _) in printed.match_indices('/') {
+        let before = &printed.as_bytes()[..slash];
+        let start_after = |mark| {
+            before
+                .iter()
+                .rposition(|byte| *byte == mark)
+                .map_or(0, |at| at + 1)
+        };
+        let line = &printed[start_after(b'\n')..slash];
+        if line.trim_start_matches(['#', ' ']).starts_with("resource ") && !line.contains('/') {
+            names.push(printed[start_after(b' ')..slash].to_owned());
+        }
+    }
     facts::sorted_set(names)
 }
 

@@ -1,10 +1,11 @@
 //! The fallback on every build that can be had.
 
+use std::fs;
 use std::time::Duration;
 
 use support::cases::{
     self, BLIND_UCX, CONTIGUOUS_UNDER_OFI, OB1, OFI, ON_A_NATIVE_PATH, STAGE, THE_REST_UNDER_OFI,
-    UNRESTARTED_UNDER_OFI, pass, pass_across_hosts,
+    UNRESTARTED_UNDER_OFI, expect_passed, pass, pass_across_hosts,
 };
 use support::{CONDA_4, CONDA_5, DEBIAN, Job};
 
@@ -89,14 +90,17 @@ sweeps! {
     debian_12_ofi: DEBIAN, OFI;
     debian_13: "debian-13", OB1, &debian_13_paths();
     conda_4_0_5_off: "conda-4.0.5", OB1, OFF;
+    conda_4_0_5_on: "conda-4.0.5", OB1, ON;
     conda_4_1_6_off: CONDA_4, OB1, OFF;
     conda_4_1_6_on: CONDA_4, OB1, ON;
     conda_4_1_6_ucx: CONDA_4, "+ucx", ON;
     conda_4_1_6_blind_ucx: CONDA_4, BLIND_UCX, ON;
     conda_5_0_0_off: "conda-5.0.0", OB1, OFF;
+    conda_5_0_0_on: "conda-5.0.0", OB1, ON;
     conda_5_0_3_off: "conda-5.0.3", OB1, OFF;
     conda_5_0_3_on: "conda-5.0.3", OB1, ON;
     conda_5_0_7_off: "conda-5.0.7", OB1, OFF;
+    conda_5_0_7_on: "conda-5.0.7", OB1, ON;
     conda_5_0_10_off: CONDA_5, OB1, OFF;
     conda_5_0_10_on: CONDA_5, OB1, ON;
     conda_5_0_10_ucx: CONDA_5, "+ucx", ON;
@@ -106,6 +110,8 @@ sweeps! {
     conda_5_0_10_ofi_on: CONDA_5, OFI, ON;
     debug_4_off: "debug-4", OB1, OFF;
     debug_4_on: "debug-4", OB1, ON;
+    debug_5_off: "debug-5", OB1, "accelerator=null";
+    debug_5_on: "debug-5", OB1, ON;
 }
 
 #[test]
@@ -158,4 +164,36 @@ fn a_million_staged_calls_do_not_grow_memory() {
         let job = job(build, &format!("{OB1} --ranks={ranks}"));
         cases::assert_memory_does_not_grow(&job, 100_000);
     }
+}
+
+/// Open MPI has findings of its own, which do not count.
+#[test]
+fn valgrind_finds_nothing_of_ours() {
+    let valgrind = "valgrind --quiet --leak-check=full --show-leak-kinds=definite --keep-debuginfo=yes \
+        --track-origins=yes --num-callers=30 --xml=yes --xml-file=valgrind-%q{OMPI_COMM_WORLD_RANK}";
+    for build in [DEBIAN, CONDA_5] {
+        let job = job(build, &format!("{OB1} btl=self,tcp"));
+        for cases in ["--sample 10 ^span/huge", "failure ^failure/out_of_memory"] {
+            expect_passed(cases::attempt(&job, valgrind, cases));
+            for rank in 0..2 {
+                let log = fs::read_to_string(job.home().join(format!("valgrind-{rank}"))).unwrap();
+                assert!(log.contains("<state>FINISHED</state>"), "{log}");
+                let findings = log.split("<error>").skip(1);
+                let ours: Vec<_> = findings.filter(|found| is_ours(found)).collect();
+                assert!(ours.is_empty(), "{build} {cases}: {}", ours.concat());
+            }
+        }
+    }
+}
+
+/// Our frames are under all of a PML's work. So a finding is ours only if we made the access, or
+/// allocated or freed the memory.
+fn is_ours(finding: &str) -> bool {
+    let allocators = ["/libc.so", "vgpreload", "<fn>opal_convertor_create<"];
+    finding.split("<stack>").skip(1).any(|stack| {
+        let mut frames = stack.split("<frame>").skip(1);
+        frames
+            .find(|frame| !allocators.iter().any(|name| frame.contains(name)))
+            .is_some_and(|frame| frame.contains("cuda_aware") || frame.contains("libcuda.so"))
+    })
 }

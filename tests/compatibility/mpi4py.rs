@@ -55,6 +55,11 @@ fn staged_on_a_build_without_cuda() {
 }
 
 #[test]
+fn staged_on_5_0_with_cuda_support_off() {
+    compare(CONDA_5, &format!("{STAGE} opal_cuda_support=0 pml=ob1"));
+}
+
+#[test]
 fn device_arrays_on_a_build_without_cuda() {
     compare_device_arrays(DEBIAN);
 }

@@ -3,6 +3,7 @@
 use super::entries;
 use super::module::{ENTRIES, Module, function_of};
 use crate::internals::{Communicator, append_to_list, construct, internals, needed};
+use crate::kept::keep_reachable;
 use ompi::abi::*;
 use ompi::guard::guarded;
 use once_cell::sync::OnceCell;
@@ -85,10 +86,11 @@ pub unsafe fn add_component(events: &'static Events) -> Result<(), String> {
             return Err("there is no memory".into());
         }
         construct(item, item_class);
-        let component = Box::leak(Box::new(oca_whole_coll_component {
+        let component = Box::into_raw(Box::new(oca_whole_coll_component {
             head,
             query: Some(query),
         }));
+        keep_reachable(component);
         item.byte_add(host.item_size)
             .cast::<*mut oca_whole_coll_component>()
             .write(component);

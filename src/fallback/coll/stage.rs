@@ -17,6 +17,9 @@ thread_local! {
     static CALLER: Cell<Caller> = const { Cell::new(Caller::Program) };
 }
 
+/// Stand in for a send and a receive buffer without data. libnbc takes equal addresses for `MPI_IN_PLACE`.
+static NO_DATA: [u64; 2] = [0; 2];
+
 pub struct Collective<'a> {
     pub module: &'a Module,
     /// Its place in the communicator's table.
@@ -34,7 +37,15 @@ impl<'a> Collective<'a> {
     pub unsafe fn run(&self, describe: &dyn Fn() -> Result<[Buffer<'a>; 2]>) -> c_int {
         // SAFETY: the caller vouches for the call.
         to_mpi_code(|| unsafe {
-            let buffers = describe()?;
+            let mut buffers = describe()?;
+            for (buffer, stand_in) in buffers.iter_mut().zip(&NO_DATA) {
+                if !is_in_place(buffer.address)
+                    && buffer.first().is_none()
+                    && policy::hides_unused(buffer.address as isize)
+                {
+                    buffer.address = std::ptr::from_ref(stand_in) as Handle;
+                }
+            }
             let addresses = buffers.map(|buffer| buffer.address);
             if buffers.iter().all(Buffer::is_plainly_on_host) {
                 return checked(self.forward(addresses, self.request));

@@ -79,7 +79,7 @@ impl Errors {
         self.unwatched = match tag {
             None => Some("a freed request"),
             // A collective passes on the errors of its messages, and MPI_Start returns its own.
-            Some(tag) if tag < 0 || !self.has_failed => None,
+            Some(tag) if !self.has_failed || tag < 0 => None,
             // It frees its two requests while it polls (isendrecv.c and comm_request.c, 5.0.10).
             Some(_) if callers::is_within_progress() => Some("MPI_Isendrecv"),
             // A Wait or Test that returns an error frees the request itself.

@@ -30,6 +30,12 @@ impl<T> Pending<T> {
         self.requests.push_back(request);
     }
 
+    /// Takes out all, and does not drop them.
+    pub fn forget_all(&mut self) {
+        self.requests.drain(..).for_each(std::mem::forget);
+        self.next = 0;
+    }
+
     /// Takes out some that have ended. It looks at the oldest and the newest, for which programs
     /// most often wait, and at the others in turn.
     pub fn take_some(&mut self, has_ended: impl Fn(&T) -> bool) -> Vec<T> {

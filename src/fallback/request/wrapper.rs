@@ -92,7 +92,7 @@ pub unsafe fn post(
 /// Open MPI drops its progress callbacks when it finalizes, and frees the requests that never
 /// ended, which a later Session must not poll.
 pub fn forget_progress() {
-    std::mem::forget(std::mem::replace(&mut *lock(&ACTIVE), Pending::new()));
+    lock(&ACTIVE).forget_all();
     ACTIVE_COUNT.store(0, Ordering::Release);
     IS_POLLED.store(false, Ordering::Release);
 }

@@ -48,8 +48,17 @@ impl Exception {
 
     /// Such as "MPI_Reduce_scatter_block in place".
     pub fn description(&self) -> String {
-        let space = if self.condition.is_empty() { "" } else { " " };
-        [self.subject, space, self.condition].concat()
+        let mut text = String::new();
+        self.describe_in(&mut text);
+        text
+    }
+
+    pub(crate) fn describe_in(&self, text: &mut String) {
+        *text += self.subject;
+        if !self.condition.is_empty() {
+            *text += " ";
+            *text += self.condition;
+        }
     }
 }
 

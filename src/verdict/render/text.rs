@@ -53,6 +53,9 @@ pub fn finding(finding: &Finding) -> String {
 
 /// The items joined by commas, leaving out those that would pass `limit` bytes. Never empty.
 pub fn cut_list(text: &str, limit: usize) -> &str {
+    if (1..=limit).contains(&text.len()) {
+        return text;
+    }
     let fits = |end: &usize| *end <= limit;
     let ends = text
         .match_indices(',')

@@ -55,7 +55,9 @@ pub(super) fn exceptions(coverage: &Coverage, findings: &mut Vec<Finding>) {
         });
         let finding = &mut findings[place];
         let separator = if known.is_some() { "; " } else { "" };
-        finding.message += &[separator, outcome, &exception.description()].concat();
+        finding.message += separator;
+        finding.message += outcome;
+        exception.describe_in(&mut finding.message);
         finding.calls = finding.calls.and(exception.calls);
     }
 }
