@@ -71,7 +71,7 @@ impl Setting {
     /// The environment variable that sets it.
     pub fn variable(&self) -> String {
         match self.is_mca() {
-            true => format!("OMPI_MCA_{}", self.name),
+            true => ["OMPI_MCA_", &self.name].concat(),
             false => self.name.clone(),
         }
     }

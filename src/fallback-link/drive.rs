@@ -3,7 +3,7 @@
 use crate::interface::*;
 use crate::message;
 use crate::parameters::Settings;
-use facts::{Facts, Fallback, FallbackMode, FallbackState, Job};
+use facts::{Facts, Fallback, FallbackMode, FallbackState, Job, Quirk};
 use loader::Library;
 use ompi::phase::{AfterModex, BeforeModex};
 use std::ffi::{CStr, CString};
@@ -156,6 +156,9 @@ pub fn give_orders(_: &AfterModex, facts: &Facts) {
         mode: facts.fallback.mode,
         native: native.native,
         packs_any_padding: facts.won("ucx"),
+        accelerator_fails_on_pools: facts.cuda_support.accelerator.as_deref() == Some("cuda")
+            && !facts.cuda_support.knows_pools
+            && facts.has(Quirk::AcceleratorPushesContextOfBuffer),
         stop,
     };
     state().native = Some((facts.job.clone(), native));

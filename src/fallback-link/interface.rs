@@ -47,6 +47,8 @@ pub struct Orders {
     pub native: Coverage,
     /// pml/ucx packs even a single element of a padded datatype (`pml_ucx_datatype.c`, 5.0.10).
     pub packs_any_padding: bool,
+    /// accelerator/cuda runs, and must not be shown pool or VMM memory.
+    pub accelerator_fails_on_pools: bool,
     /// Ends the job.
     pub stop: fn(&Stop) -> !,
 }

@@ -9,7 +9,7 @@ use crate::staging::{Block, repack};
 use ompi::abi::*;
 use ompi::host::{component_name, symbol};
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
-use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicPtr, Ordering};
 use verdict::MemoryKind;
 
 const SELECTED: &CStr = c"opal_accelerator_base_selected_component";
@@ -98,6 +98,48 @@ unsafe fn rename(component: *mut oca_component, name: &CStr) {
             .cast::<c_char>()
             .copy_from(name.as_ptr(), name.count_bytes() + 1)
     };
+}
+
+/// accelerator/cuda's own test of a pointer, while ours stands before it.
+static NATIVE_CHECK: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
+
+/// Keeps pool and VMM memory from an accelerator/cuda that drops the thread's context when it meets
+/// them (`accelerator_cuda.c`, 5.0.7). `MPI_Sendrecv_replace` and `MPI_Pack` have it test the
+/// program's buffer before we can stage that.
+pub fn shield_from_pools() -> Option<()> {
+    let table = symbol::<oca_accelerator>(c"opal_accelerator")
+        .filter(|table| loader::symbol_size(table.cast()) == Some(size_of::<oca_accelerator>()))?;
+    // SAFETY: the table is a writable static of the size that we know, and start-up has one thread.
+    let check = unsafe { &mut (*table.as_ptr()).check_address };
+    let native = (*check)? as *mut c_void;
+    if native != check_for_pools as *mut c_void {
+        NATIVE_CHECK.store(native, Ordering::Release);
+        *check = Some(check_for_pools);
+    }
+    Some(())
+}
+
+unsafe extern "C" fn check_for_pools(
+    address: *const c_void,
+    device: *mut c_int,
+    flags: *mut u64,
+) -> c_int {
+    let mut memory = None;
+    if !address.is_null() && !is_host_memory(address as isize) {
+        to_mpi_code(|| allocation_at(address as isize).map(|found| memory = found));
+    }
+    // SAFETY: Open MPI passes two locals, and the stored function came from this place in the table.
+    unsafe {
+        if let Some(memory) =
+            memory.filter(|memory| matches!(memory.kind, MemoryKind::Pool | MemoryKind::Vmm))
+        {
+            (*device, *flags) = (memory.device(), 0);
+            return 1;
+        }
+        let native: unsafe extern "C" fn(*const c_void, *mut c_int, *mut u64) -> c_int =
+            std::mem::transmute(NATIVE_CHECK.load(Ordering::Acquire));
+        native(address, device, flags)
+    }
 }
 
 /// 1 for device memory, 0 for host memory, and less for a failure.

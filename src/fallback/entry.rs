@@ -1,6 +1,6 @@
 //! What the plugin and the command call, and the order in which the parts go in.
 
-use crate::accelerator::NullAccelerator;
+use crate::accelerator::{self, NullAccelerator};
 use crate::coll::{self, Events};
 use crate::internals::{self, confirm_convertor, confirm_request};
 use crate::pack::Convertors;
@@ -87,6 +87,9 @@ fn ompi_cuda_aware_fallback_watch(listener: records::CallListener) {
 }
 
 fn give_orders(orders: &Orders) {
+    if orders.accelerator_fails_on_pools && orders.mode == Mode::Stage {
+        accelerator::shield_from_pools();
+    }
     policy::set_orders(Some(*orders));
 }
 

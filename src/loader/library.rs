@@ -168,7 +168,7 @@ fn segment(library: &libc::dl_phdr_info, kind: u32, address: usize) -> Option<&l
     // SAFETY: the loader's records point to that many program headers.
     let segments =
         unsafe { std::slice::from_raw_parts(library.dlpi_phdr, library.dlpi_phnum.into()) };
-    let offset = (address as u64).wrapping_sub(library.dlpi_addr);
+    let offset = (address as u64).checked_sub(library.dlpi_addr)?;
     segments.iter().find(|segment| {
         segment.p_type == kind && offset.wrapping_sub(segment.p_vaddr) < segment.p_memsz
     })

@@ -23,7 +23,7 @@ pub fn of_ucx(path: &Path, parts: &[&str]) -> Vec<Setting> {
     let wanted = |text: &str| parts.iter().any(|part| text.contains(part));
     let (mut lines, contents) = (Lines::new(path, &wanted), read(path));
     // Most files have none, and a search costs far less than a scan.
-    if wanted(&contents) {
+    if !contents.is_empty() && wanted(&contents) {
         lines.scan_ucx(&contents);
     }
     lines.found

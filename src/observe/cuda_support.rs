@@ -5,7 +5,7 @@ use facts::{Driver, DriverState, Facts, IPC_EXPORTER, IPC_IMPORTER, IpcCause, Ip
 use ompi::abi::oca_component;
 use ompi::host::{self, Host, component_name};
 use ompi::vars;
-use std::ffi::c_void;
+use std::ffi::{CString, c_void};
 
 /// Fills in `gpu` and `cuda_support`. The BTLs and the settings are in `facts` already.
 pub fn complete(host: &Host, vars: &vars::Reader, facts: &mut Facts) -> Option<()> {
@@ -17,9 +17,15 @@ pub fn complete(host: &Host, vars: &vars::Reader, facts: &mut Facts) -> Option<(
         support.enabled = host::read::<u8>(c"opal_cuda_support")? != 0;
     }
     let driver = cuda::Driver::already_loaded();
-    let missing_for = |address: *const c_void| {
-        let missing = |driver| driver::missing_for(driver, address);
-        driver.as_ref().map(missing).unwrap_or_default()
+    // For the library at an address: the functions that the driver lacks, and whether it knows pools.
+    let examine = |address: *const c_void| {
+        let names = image::driver_functions(address);
+        let missing = |driver| driver::missing_of(driver, &names);
+        let is_for_vmm = |name: &CString| name.as_bytes().starts_with(image::RECOGNISES_VMM);
+        (
+            driver.as_ref().map(missing).unwrap_or_default(),
+            names.iter().any(is_for_vmm),
+        )
     };
     if host.has(Quirk::AcceleratorFramework) {
         let selected = host::symbol::<oca_component>(c"opal_accelerator_base_selected_component")?;
@@ -29,8 +35,7 @@ pub fn complete(host: &Host, vars: &vars::Reader, facts: &mut Facts) -> Option<(
         let is_ours = fallback_link::seen().supplies_accelerator();
         let name = if is_ours { "null".into() } else { name };
         if name == "cuda" {
-            support.missing_functions = missing_for(open? as *const c_void);
-            support.knows_pools = image::mentions(open? as *const c_void, image::RECOGNISES_VMM);
+            (support.missing_functions, support.knows_pools) = examine(open? as *const c_void);
         } else if support.built {
             let built_in = || {
                 host::symbol::<oca_component>(c"mca_accelerator_cuda_component")
@@ -47,15 +52,14 @@ pub fn complete(host: &Host, vars: &vars::Reader, facts: &mut Facts) -> Option<(
         // the driver's functions by name (`opal/mca/common/cuda/common_cuda.c`, 4.1.6).
         // SAFETY: the symbol is a pointer.
         support.started = Some(!unsafe { handle.read() }.is_null());
-        support.missing_functions = missing_for(handle.as_ptr().cast());
-        support.knows_pools = image::mentions(handle.as_ptr().cast(), image::RECOGNISES_VMM);
+        (support.missing_functions, support.knows_pools) = examine(handle.as_ptr().cast());
     }
     if facts.cuda_support.built && facts.job.shares_host() {
         if let Some(list) = vars.get_if_set("rcache") {
             facts.settings.insert(list.name.clone(), list);
         }
         if facts.btl("smcuda").is_some() {
-            ipc_components(host, vars, facts, &missing_for);
+            ipc_components(host, vars, facts, &|address| examine(address).0);
         }
     }
     let exclusivity = |name| facts.btl(name).map(|btl| btl.exclusivity);

@@ -1,10 +1,9 @@
 //! The CUDA driver, asked only what changes nothing.
 
-use crate::image;
 use cuda::LIBRARY;
 use cuda::sys::CUresult::*;
 use facts::{Driver, DriverState, InitCause, InitFailure};
-use std::ffi::c_void;
+use std::ffi::CString;
 
 /// What a failure of `cuInit`, or of any call after it, means.
 pub(super) fn failure(error: cuda::Error) -> DriverState {
@@ -58,11 +57,11 @@ pub(super) fn look() -> Driver {
     }
 }
 
-/// The functions that the library at `address` calls, and that the driver lacks.
-pub(super) fn missing_for(driver: &cuda::Driver, address: *const c_void) -> Vec<String> {
+/// Those of the functions that the driver lacks.
+pub(super) fn missing_of(driver: &cuda::Driver, names: &[CString]) -> Vec<String> {
     let mut missing = Vec::new();
-    for name in image::driver_functions(address) {
-        if !driver.exports(&name) {
+    for name in names {
+        if !driver.exports(name) {
             missing.push(name.to_string_lossy().into());
         }
     }

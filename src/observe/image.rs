@@ -19,7 +19,10 @@ fn each_segment(
                 segment.p_type == PT_LOAD && offset.wrapping_sub(segment.p_vaddr) < segment.p_memsz
             })
         };
-        if !is_mapped((address.addr() as u64).wrapping_sub(library.dlpi_addr)) {
+        if !(address.addr() as u64)
+            .checked_sub(library.dlpi_addr)
+            .is_some_and(is_mapped)
+        {
             return false;
         }
         for segment in segments {

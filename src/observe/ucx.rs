@@ -84,18 +84,11 @@ pub unsafe fn context(
         )
     };
 
-    let is_loaded = |module: &str| loader::loaded_path(module).is_some();
-    let file = |module: &str| {
-        if is_loaded(module) {
-            None
-        } else {
-            module_file(&ucp, module)
-        }
-    };
-    let cuda_module_loaded = is_loaded("libuct_cuda.so");
-    let cuda_module_file = (!cuda_module_loaded)
-        .then(|| file("libuct_cuda.so"))
-        .flatten();
+    let cuda_module = loader::loaded_address("libuct_cuda.so");
+    let cuda_module_loaded = cuda_module.is_some();
+    let has_cache_hooks = loader::loaded_address("libucm_cuda.so").is_some();
+    let file_unless = |is_loaded: bool, module| (!is_loaded).then(|| module_file(&ucp, module))?;
+    let cuda_module_file = file_unless(cuda_module_loaded, "libuct_cuda.so");
     if cuda_module_loaded || cuda_module_file.is_some() {
         ucx_settings::of_ucx(&ucp, version, settings);
     }
@@ -107,22 +100,21 @@ pub unsafe fn context(
         matched,
         from_easybuild: !cuda_module_loaded && is_from_easybuild().is_some(),
         cuda_module_loaded,
-        offers_vmm_to_legacy_ipc: offers_vmm_to_legacy_ipc() == Some(true),
+        offers_vmm_to_legacy_ipc: cuda_module.is_some_and(offers_vmm_to_legacy_ipc),
         cuda_module_file,
         uses_cache: uses_cache(&ucp, settings),
-        cache_hooks_loaded: cache_hooks_loaded(&ucp, version, settings),
-        cache_hooks_file: file("libucm_cuda.so"),
+        cache_hooks_loaded: has_cache_hooks
+            .then_some(true)
+            .or_else(|| lacks_cache_hooks(&ucp, version, settings).then_some(false)),
+        cache_hooks_file: file_unless(has_cache_hooks, "libucm_cuda.so"),
     })
 }
 
 /// cuda_copy takes such memory for ordinary device memory once it can recognise it, and cuda_ipc has
 /// another kind of handle only where CUDA's headers had (`cuda_copy_md.c`, `cuda_ipc_md.c`, UCX 1.18).
-fn offers_vmm_to_legacy_ipc() -> Option<bool> {
-    let inside = loader::loaded_address("libuct_cuda.so")?;
-    Some(
-        !image::mentions(inside, b"cuMemExportToShareableH")
-            && image::mentions(inside, image::RECOGNISES_VMM),
-    )
+fn offers_vmm_to_legacy_ipc(cuda_module: *const c_void) -> bool {
+    !image::mentions(cuda_module, b"cuMemExportToShareableH")
+        && image::mentions(cuda_module, image::RECOGNISES_VMM)
 }
 
 /// EasyBuild leaves its logs in a folder of that name in each installation, and a site that moves
@@ -226,18 +218,12 @@ fn uses_cache(ucp: &Library, settings: &Map<String, Setting>) -> bool {
     .all(|value| parse_flag(value) != Some(false))
 }
 
+/// Whether the hook module, which is not loaded, would be by now if it could be.
 /// UCX loads its hook modules when it first asks for memory events: from 1.13 on for the
 /// context's registration cache, unless that or the host-memory hooks are tuned away, and at the
 /// latest when it creates the memory-type cache (`src/ucm/event/event.c` and
 /// `src/ucs/memory/memtype_cache.c`, UCX 1.19).
-fn cache_hooks_loaded(
-    ucp: &Library,
-    version: Version,
-    settings: &Map<String, Setting>,
-) -> Option<bool> {
-    if loader::loaded_path("libucm_cuda.so").is_some() {
-        return Some(true);
-    }
+fn lacks_cache_hooks(ucp: &Library, version: Version, settings: &Map<String, Setting>) -> bool {
     let tuning = [
         "UCX_RCACHE_ENABLE",
         "UCX_MEM_MMAP_HOOK_MODE",
@@ -248,7 +234,7 @@ fn cache_hooks_loaded(
         version >= Version(1, 13, 0) && tuning.iter().all(|name| !settings.contains_key(*name));
     let cache = ucp.symbol::<*const c_void>(c"ucs_memtype_cache_global_instance");
     // SAFETY: the symbol is a pointer. Releases that lack it create the cache with the context.
-    (asked || cache.is_none_or(|cache| !unsafe { cache.read() }.is_null())).then_some(false)
+    asked || cache.is_none_or(|cache| !unsafe { cache.read() }.is_null())
 }
 
 #[cfg(test)]

@@ -31,6 +31,18 @@ const OF_PROCESS: [&str; 7] = [
     "UCX_MEM_MALLOC_RELOC",
 ];
 
+/// Each of those names contains one of these, which are fewer to search for.
+const PARTS_OF_NAMES: [&str; 8] = [
+    "_TLS",
+    "_DEVICES",
+    "_PROTOS",
+    "_PROTO_ENABLE",
+    "_MEMTYPE_C",
+    "_RCACHE_ENABLE",
+    "_MODULES",
+    "UCX_MEM_",
+];
+
 const READS_FILES: Version = Version(1, 11, 0);
 /// Before this release the names for Open MPI are `UCX_MPI_*`, not `MPI_UCX_*`.
 const PREFIX_COMES_FIRST: Version = Version(1, 9, 0);
@@ -60,9 +72,8 @@ pub fn of_open_mpi(settings: &mut Map<String, Setting>) {
 pub fn of_ucx(ucp: &Library, version: Version, settings: &mut Map<String, Setting>) {
     let mut lines = Vec::new();
     if version >= READS_FILES {
-        let wanted = [OF_CONTEXT, OF_PROCESS].concat();
         for path in files() {
-            lines.append(&mut config_files::of_ucx(&path, &wanted));
+            lines.append(&mut config_files::of_ucx(&path, &PARTS_OF_NAMES));
         }
     }
     let mut context_settings = None;
@@ -142,4 +153,19 @@ fn files() -> Vec<PathBuf> {
         .flatten()
         .map(|folder| folder.join("ucx.conf"))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_search_of_a_file_misses_no_name() {
+        for name in OF_CONTEXT.into_iter().chain(OF_PROCESS) {
+            assert!(
+                PARTS_OF_NAMES.iter().any(|part| name.contains(part)),
+                "{name}"
+            );
+        }
+    }
 }

@@ -122,7 +122,7 @@ fn parse_dump(name: &str, line: &str, source: u32) -> Option<Setting> {
 
 /// What the environment holds for an MCA variable that is not registered yet, such as `io`.
 pub fn unregistered(name: &str) -> Option<Setting> {
-    let setting = environment(&format!("OMPI_MCA_{name}"))?;
+    let setting = environment(&["OMPI_MCA_", name].concat())?;
     Some(Setting {
         name: name.into(),
         ..setting

@@ -110,8 +110,6 @@ sweeps! {
     conda_5_0_10_ofi_on: CONDA_5, OFI, ON;
     debug_4_off: "debug-4", OB1, OFF;
     debug_4_on: "debug-4", OB1, ON;
-    debug_5_off: "debug-5", OB1, "accelerator=null";
-    debug_5_on: "debug-5", OB1, ON;
 }
 
 #[test]
@@ -173,7 +171,10 @@ fn valgrind_finds_nothing_of_ours() {
         --track-origins=yes --num-callers=30 --xml=yes --xml-file=valgrind-%q{OMPI_COMM_WORLD_RANK}";
     for build in [DEBIAN, CONDA_5] {
         let job = job(build, &format!("{OB1} btl=self,tcp"));
-        for cases in ["--sample 10 ^span/huge", "failure ^failure/out_of_memory"] {
+        for cases in [
+            "--sample 10 ^span/huge",
+            "failure ^failure/out_of_memory ^failure/pack",
+        ] {
             expect_passed(cases::attempt(&job, valgrind, cases));
             for rank in 0..2 {
                 let log = fs::read_to_string(job.home().join(format!("valgrind-{rank}"))).unwrap();

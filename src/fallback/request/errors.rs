@@ -67,11 +67,14 @@ impl Errors {
     /// # Safety
     /// The request is live, and is being freed.
     pub unsafe fn before_freeing(&mut self, request: Request) {
-        // SAFETY: a complete request has its status.
+        // SAFETY: a complete request has its status, in which a collective leaves the tag unset.
         let tag = unsafe {
             request
                 .is_complete()
-                .then(|| (*request.fields()).status.tag)
+                .then(|| match (*request.fields()).kind {
+                    OCA_REQUEST_COLL => -1,
+                    _ => (*request.fields()).status.tag,
+                })
         };
         if self.has_failed {
             failed().retain(|address| *address != request.0.addr());

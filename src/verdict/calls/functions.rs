@@ -5,6 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
 use std::str::FromStr;
 use strum::EnumIter;
+use strum::IntoEnumIterator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumIter)]
 pub enum Form {
@@ -280,10 +281,14 @@ impl Calls {
         self.0[call.form as usize] >> call.operation as u32 & 1 != 0
     }
 
-    /// Whether it holds the operation in any form.
-    pub const fn has(&self, operation: Operation) -> bool {
-        let [a, b, c, d, e] = self.0;
-        (a | b | c | d | e) >> operation as u32 & 1 != 0
+    /// The operations that it holds in any form.
+    pub fn operations(self) -> impl Iterator<Item = Operation> {
+        let mut left = self.0.into_iter().fold(0, |all, of_form| all | of_form);
+        std::iter::from_fn(move || {
+            let next = Operation::iter().nth(left.trailing_zeros() as usize)?;
+            left &= left - 1;
+            Some(next)
+        })
     }
 
     /// In the order of the table.

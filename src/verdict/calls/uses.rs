@@ -25,8 +25,8 @@ pub fn encode_uses(coverage: &Coverage) -> String {
     };
     for exception in coverage.exceptions() {
         any = any.except(exception.calls);
-        for operation in Operation::iter() {
-            if exception.calls.has(operation) && concerns_basic_use(exception, operation) {
+        for operation in exception.calls.intersection(basic).operations() {
+            if concerns_basic_use(exception, operation) {
                 basic = basic.except(exception.calls.intersection(Calls::of(&[operation])));
             }
         }
