@@ -164,7 +164,11 @@ fn find_loaded(prefix: &str) -> Option<(CString, *const c_void)> {
 }
 
 /// The library's segment of that type that holds `address`.
-fn segment(library: &libc::dl_phdr_info, kind: u32, address: usize) -> Option<&libc::Elf64_Phdr> {
+pub(crate) fn segment(
+    library: &libc::dl_phdr_info,
+    kind: u32,
+    address: usize,
+) -> Option<&libc::Elf64_Phdr> {
     // SAFETY: the loader's records point to that many program headers.
     let segments =
         unsafe { std::slice::from_raw_parts(library.dlpi_phdr, library.dlpi_phnum.into()) };

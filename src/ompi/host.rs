@@ -93,7 +93,8 @@ impl Host {
             Series::V4_0 | Series::V4_1 => OCA_PML_MODULE_SIZE_4,
             Series::V5_0 | Series::V6 => OCA_PML_MODULE_SIZE_5,
         } as usize;
-        let seen = loader::symbol_size(symbol(c"mca_pml")?);
+        // SAFETY: libmpi stays loaded while it runs us.
+        let seen = unsafe { loader::named_symbol_size(c"mca_pml", symbol(c"mca_pml")?) };
         let host = Self {
             version,
             series,
