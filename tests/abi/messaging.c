@@ -43,13 +43,12 @@ BODY(oca_group, size, ompi_group_t, grp_proc_count);
 BODY(oca_group, rank, ompi_group_t, grp_my_rank);
 SAME(offsetof(ompi_communicator_t, c_remote_group),
      offsetof(ompi_communicator_t, c_local_group) + sizeof(void *));
-SAME(sizeof(ompi_communicator_t) - offsetof(ompi_communicator_t, c_coll),
 #if OMPI_MAJOR_VERSION == 4
-     OMPI_MINOR_VERSION == 0 ? OCA_COLL_TABLE_FROM_END_4_0 : OCA_COLL_TABLE_FROM_END_4_1
+#define COLL_TABLE_FROM_END (OMPI_MINOR_VERSION == 0 ? OCA_COLL_TABLE_FROM_END_4_0 : OCA_COLL_TABLE_FROM_END_4_1)
 #else
-     OPAL_ENABLE_FT_MPI ? OCA_COLL_TABLE_FROM_END_5_FAULT_TOLERANT : OCA_COLL_TABLE_FROM_END_5
+#define COLL_TABLE_FROM_END (OPAL_ENABLE_FT_MPI ? OCA_COLL_TABLE_FROM_END_5_FAULT_TOLERANT : OCA_COLL_TABLE_FROM_END_5)
 #endif
-);
+SAME(sizeof(ompi_communicator_t) - offsetof(ompi_communicator_t, c_coll), COLL_TABLE_FROM_END);
 
 /* Datatypes and convertors. */
 

@@ -29,7 +29,7 @@ static int value_at(const int *address)
 
 static int finish(int how, MPI_Request *request)
 {
-    MPI_Status status, *statuses = how % 2 ? &status : MPI_STATUSES_IGNORE;
+    MPI_Status status = {0}, *statuses = how % 2 ? &status : MPI_STATUSES_IGNORE;
     int error = MPI_SUCCESS, index;
     for (int done = 0; !done && !error;) {
         switch (how / 2) {
