@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use verdict::Class;
 
 use super::record::{Flow, Record};
-use super::tally::Measured;
+use super::tally::{HUNG, Measured};
 use crate::cli::Cli;
 use crate::launcher::{Job, Launch, News};
 use crate::open_mpi::OpenMpi;
@@ -114,7 +114,7 @@ fn follow(launch: &Launch, task: Task, limits: &Limits, record: &mut Record) -> 
             },
             news if record.ranks_started() == 0 => return Err(job.failure(news, limit)),
             News::Hung => {
-                record.fail_current("hung");
+                record.fail_current(HUNG);
                 return Ok(true);
             }
             News::Died => {

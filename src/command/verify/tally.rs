@@ -28,6 +28,9 @@ impl Measured {
     }
 }
 
+/// How the reason begins where a check has hung.
+pub const HUNG: &str = "hung";
+
 /// How a check has ended.
 #[derive(Clone)]
 pub enum Ending {
@@ -38,6 +41,8 @@ pub enum Ending {
     WorksOnDeviceOnly(String),
     /// The control has failed too, so device memory is not to blame.
     FailsOnHost(String),
+    /// Its control would only hang, as that of an earlier check has.
+    WouldHangOnHost(String),
     /// The library lacks the function.
     Absent,
     NotTried(String),
@@ -63,14 +68,16 @@ impl Outcome<'_> {
         match self.ending {
             Ending::Works | Ending::Fails(..) => Measured::Works,
             Ending::FailsOnHost(_) | Ending::WorksOnDeviceOnly(_) => Measured::Fails,
-            Ending::Absent | Ending::NotTried(_) => Measured::Skipped,
+            Ending::Absent | Ending::NotTried(_) | Ending::WouldHangOnHost(_) => Measured::Skipped,
         }
     }
 
     pub fn detail(self) -> Option<String> {
         match self.ending {
             Ending::Works => None,
-            Ending::Fails(why, _) | Ending::NotTried(why) => Some(why.clone()),
+            Ending::Fails(why, _) | Ending::NotTried(why) | Ending::WouldHangOnHost(why) => {
+                Some(why.clone())
+            }
             Ending::FailsOnHost(why) | Ending::WorksOnDeviceOnly(why) => {
                 Some(format!("fails on host memory: {why}"))
             }
@@ -145,6 +152,17 @@ impl Tally {
                 Vec::from_iter(later.filter(|&later| check.rules_out(&CHECKS[later], on_host)))
             {
                 self.record(later, Ending::NotTried(why.clone()));
+            }
+        }
+        // Where Open MPI cannot send such a datatype at all, each of the others would cost a job.
+        if check.needs_packing()
+            && matches!(&ending, Ending::FailsOnHost(why) if why.starts_with(HUNG))
+        {
+            let why = format!("{} has hung on host memory", check.name);
+            for other in self.pending.clone() {
+                if CHECKS[other].needs_packing() {
+                    self.record(other, Ending::WouldHangOnHost(why.clone()));
+                }
             }
         }
         self.ended.insert(index, ending);
@@ -227,7 +245,7 @@ fn worst<'a>(outcomes: impl Iterator<Item = Outcome<'a>>) -> Option<Outcome<'a>>
         Ending::FailsOnHost(_) if outcome.check.leads => 1,
         Ending::NotTried(_) => 2,
         Ending::Works | Ending::WorksOnDeviceOnly(_) => 3,
-        Ending::FailsOnHost(_) => 4,
+        Ending::FailsOnHost(_) | Ending::WouldHangOnHost(_) => 4,
         Ending::Absent => 5,
     })
 }

@@ -33,6 +33,7 @@ pub const BY_SETTINGS: &[Code] = &[
     Code::UnsafeBtlSetting,
     Code::OfiBuiltWithoutCuda,
     Code::UccWithoutCuda,
+    Code::CudaIpcUnavailable,
 ];
 
 /// Applies every fix at once and transfers again. Returns the findings whose fixes that proved.

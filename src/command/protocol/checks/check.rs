@@ -140,6 +140,13 @@ impl Check {
             && self.arguments(0) == Self::of(self.call).arguments(0)
     }
 
+    /// Whether it sends data that a PML cannot take as one block.
+    pub fn needs_packing(&self) -> bool {
+        self.call.class() != Class::Io
+            && !self.uses_window()
+            && self.arguments(0).layout.needs_packing()
+    }
+
     pub fn reads_file(&self) -> bool {
         reads_file(self.call)
     }
