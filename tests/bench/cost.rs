@@ -27,8 +27,12 @@ fn main() {
         .filter(|word| !word.starts_with('-'))
         .collect();
     let wanted = |section: &str| named.is_empty() || named.iter().any(|name| name == section);
+    let setups = std::env::var("SETUPS").unwrap_or_default();
     for build in [support::CONDA_4, support::CONDA_5] {
         for pml in ["pml=ob1", "+ucx"] {
+            if !format!("{build} {pml}").contains(&setups) {
+                continue;
+            }
             let Some(pair) = Pair::new(build, &format!("opal_cuda_support=1 {pml}")) else {
                 continue;
             };
@@ -149,7 +153,7 @@ fn command(pair: &Pair) {
         pair.program.display()
     );
     let script = format!(
-        "for round in $(seq 21); do for job in 'empty={empty}' command=ompi-cuda-info 'verify=ompi-cuda-info verify' 'ompi_info=ompi_info --parsable --all'; do
+        "for round in $(seq 7); do for job in 'empty={empty}' command=ompi-cuda-info 'verify=ompi-cuda-info verify' 'ompi_info=ompi_info --parsable --all'; do
            start=$(date +%s%N); ${{job#*=}} >/dev/null || exit; echo ${{job%%=*}}=$(($(date +%s%N) - start)); done; done"
     );
     let times = job.shell(&script).expect_success();
