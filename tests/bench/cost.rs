@@ -51,8 +51,9 @@ fn main() {
 fn instructions(pair: &Pair) {
     let [with, without] = pair.instructions(&["counted_messages"], "self", 1);
     println!("  instructions in 1,000 messages: {with} with, {without} without");
-    // UCX spins for a fixed time in the second, which is left out.
-    let functions = ["PMPI_Init", "ucm_bistro_apply_patch_atomic"];
+    // The last two are left out. UCX spins for a fixed time in one. In the other, libfabric searches
+    // /proc/kallsyms, at a cost that moves by millions with the address of its buffer.
+    let functions = ["PMPI_Init", "ucm_bistro_apply_patch_atomic", "vrb_init"];
     let [with, without] = pair.instructions(&functions, "init", 5);
     println!(
         "  instructions in MPI_Init: {:+.2} million on {:.0} million",
